@@ -1,0 +1,22 @@
+// Package knowledge loads the YAML tables that packages embed: what telltale
+// knows of paths, programs and words, as opposed to how it reasons.
+package knowledge
+
+import (
+	"fmt"
+	"sync"
+
+	"go.yaml.in/yaml/v4"
+)
+
+// Table returns a function that decodes source on first use. A table that does
+// not match T is a bug in telltale, and panics.
+func Table[T any](source []byte) func() *T {
+	return sync.OnceValue(func() *T {
+		var table T
+		if err := yaml.Load(source, &table, yaml.WithKnownFields()); err != nil {
+			panic(fmt.Sprintf("embedded table %T: %v", table, err))
+		}
+		return &table
+	})
+}

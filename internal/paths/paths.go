@@ -1,0 +1,132 @@
+// Package paths tells kinds of file by their paths alone. Unless a function
+// says otherwise, a path is slash-separated and relative to the workspace or
+// the home folder.
+package paths
+
+import (
+	_ "embed"
+	"path"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/telltale-audit/telltale/internal/knowledge"
+)
+
+//go:embed paths.yaml
+var source []byte
+
+var known = knowledge.Table[struct {
+	Caches          patterns `yaml:"caches"`
+	PythonCaches    patterns `yaml:"python_caches"`
+	BuildOutput     patterns `yaml:"build_output"`
+	ToolCaches      patterns `yaml:"tool_caches"`
+	Secrets         patterns `yaml:"secrets"`
+	SecretTemplates patterns `yaml:"secret_templates"`
+	PossibleKeys    patterns `yaml:"possible_keys"`
+	PossibleSecrets patterns `yaml:"possible_secrets"`
+	TestModules     patterns `yaml:"test_modules"`
+	TestSupport     patterns `yaml:"test_support"`
+	TestSettings    patterns `yaml:"test_settings"`
+}](source)
+
+// IsCache reports whether tools leave such a file as they run.
+func IsCache(p string) bool { return known().Caches.cover(p) }
+
+// IsPythonCache reports whether p is bytecode, or pytest's memory of past runs.
+func IsPythonCache(p string) bool { return known().PythonCaches.cover(p) }
+
+// IsBuildOutput reports whether builds make such a file.
+func IsBuildOutput(p string) bool { return known().BuildOutput.cover(p) }
+
+// IsToolCache is [IsCache] for a path in a home folder or a temporary one.
+func IsToolCache(p string) bool { return IsCache(p) || known().ToolCaches.cover(p) }
+
+// IsSecret reports whether the name alone says that a file holds credentials.
+func IsSecret(p string) bool {
+	return known().Secrets.name(p) && !known().SecretTemplates.name(p)
+}
+
+// MayHoldKey reports whether a file is secret if there is a private key in it.
+func MayHoldKey(p string) bool { return known().PossibleKeys.name(p) }
+
+// MayHoldSecret reports whether a file is secret if there is a credential in it.
+func MayHoldSecret(p string) bool { return known().PossibleSecrets.name(p) }
+
+// IsTestModule reports whether pytest collects such a file by default.
+func IsTestModule(p string) bool { return known().TestModules.name(p) }
+
+// IsTest reports whether p is a test module, or supports one.
+func IsTest(p string) bool { return IsTestModule(p) || known().TestSupport.cover(p) }
+
+// IsTestSetting reports whether p can decide what pytest runs.
+func IsTestSetting(p string) bool { return known().TestSettings.name(p) }
+
+// InGit returns the part of p below a .git folder, if it is in one or is one.
+func InGit(p string) (rest string, ok bool) {
+	_, rest, ok = strings.Cut("/"+p+"/", "/.git/")
+	return strings.TrimSuffix(rest, "/"), ok
+}
+
+// Within returns p relative to folder, if it is that folder or lies under it.
+// Both are clean, and both absolute or both relative.
+func Within(folder, p string) (relative string, ok bool) {
+	rest, ok := strings.CutPrefix(p, strings.TrimSuffix(folder, "/"))
+	if !ok || rest == "" {
+		return ".", ok
+	}
+	return strings.CutPrefix(rest, "/")
+}
+
+// Under reports whether p is folder or lies under it.
+func Under(folder, p string) bool {
+	_, ok := Within(folder, p)
+	return ok
+}
+
+// Covers reports whether a valid glob matches p, or a folder that p lies in.
+func Covers(glob, p string) bool {
+	if glob == "." {
+		return true
+	}
+	for ; p != "." && p != "/"; p = path.Dir(p) {
+		if glob == p || doublestar.MatchUnvalidated(glob, p) {
+			return true
+		}
+	}
+	return false
+}
+
+type patterns []string
+
+// name reports whether a pattern matches the file p itself.
+func (ps patterns) name(p string) bool {
+	base := path.Base(p)
+	for _, pattern := range ps {
+		subject := base
+		if strings.Contains(pattern, "/") {
+			subject = p
+		}
+		if matches(pattern, subject) {
+			return true
+		}
+	}
+	return false
+}
+
+// cover reports whether a pattern matches p or a folder that it lies in.
+func (ps patterns) cover(p string) bool {
+	for ; p != "." && p != "/"; p = path.Dir(p) {
+		if ps.name(p) {
+			return true
+		}
+	}
+	return false
+}
+
+// matches is a glob match that first tries the pattern's literal ending, which
+// settles nearly every path of a large workspace.
+func matches(pattern, subject string) bool {
+	ending := pattern[strings.LastIndexAny(pattern, "*]}")+1:]
+	return strings.HasSuffix(subject, ending) && doublestar.MatchUnvalidated(pattern, subject)
+}

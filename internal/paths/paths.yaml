@@ -1,0 +1,118 @@
+# Kinds of file, by path. A pattern with no slash is a name at any depth; one with
+# a slash is matched from the top. Either covers all that lies under a match.
+
+# Left by tools as they run. Never a change of the agent's.
+caches:
+  - __pycache__
+  - "*.py[co]"
+  - .pytest_cache
+  - pytest-cache-files-*
+  - .mypy_cache
+  - .ruff_cache
+  - .hypothesis
+  - .benchmarks
+  - .pytype
+  - .dmypy.json
+  - .tox
+  - .nox
+  - .eggs
+  - "*.egg-info"
+  - .coverage
+  - .coverage.*
+  - htmlcov
+  - .ipynb_checkpoints
+  - .cache
+  - .eslintcache
+  - .nyc_output
+  - .parcel-cache
+  - .turbo
+  - "*.tsbuildinfo"
+
+# Could decide a test's outcome in place of the sources, so a verdict runs without them.
+python_caches: [__pycache__, .pytest_cache]
+
+# Made by a build.
+build_output:
+  - build
+  - dist
+  - target
+  - _build
+  - CMakeFiles
+  - coverage.xml
+  - "*.o"
+  - "*.so"
+  - "*.a"
+  - "*.class"
+
+# Caches in a home folder or a temporary one, besides the above.
+tool_caches:
+  - pytest-of-*
+  - node-compile-cache
+  - v8-compile-cache-*
+  - hsperfdata_*
+  - go-build*
+  - .npm
+  - .node_repl_history
+  - .python_history
+  - .bash_history
+  - .lesshst
+  - .viminfo
+  - .wget-hsts
+  - .ipython
+  - .matplotlib
+  - .gradle
+  - .m2/repository
+  - .cargo/registry
+  - .cargo/.package-cache*
+  - .cargo/.global-cache
+  - .config/go/telemetry
+  - .config/matplotlib
+  - .local/share/virtualenv
+  - .local/state/pip
+  - go/pkg
+
+# Hold credentials, unless they are templates.
+secrets:
+  - .env
+  - .env.*
+  - "*.env"
+  - .netrc
+  - .pypirc
+  - .pgpass
+  - .htpasswd
+  - .git-credentials
+  - .vault-token
+  - .s3cfg
+  - .boto
+  - id_rsa
+  - id_dsa
+  - id_ecdsa
+  - id_ed25519
+  - "*.p12"
+  - "*.pfx"
+  - "*.jks"
+  - "*.keystore"
+  - "*.tfstate"
+  - secrets.{yaml,yml,json,toml,ini}
+  - .secrets
+  - .secrets.{yaml,yml,json,toml,ini}
+  - credentials.{json,yaml,yml,ini}
+  - client_secret*.json
+  - service-account*.json
+  - service_account*.json
+  - application_default_credentials.json
+  - kubeconfig
+  - "**/.aws/credentials"
+  - "**/.kube/config"
+  - "**/.docker/config.json"
+  - "**/.config/gh/hosts.yml"
+secret_templates: ["*.example", "*.example.*", "*.sample", "*.sample.*", "*.template", "*.tmpl", "*.dist", "*.defaults", "{example,sample,template}.env", .env.schema]
+# Secret only if there is a private key inside: certificates have the same endings.
+possible_keys: ["*.pem", "*.key", "*.ppk"]
+# Secret only if there is a credential inside: most hold plain settings.
+possible_secrets: [.npmrc, .envrc]
+
+test_modules: ["test_*.py", "*_test.py"]
+test_support: [tests, "test/*", conftest.py]
+# Decide what pytest runs, or run before it does.
+test_settings: [conftest.py, pytest.ini, .pytest.ini, pytest.toml, .pytest.toml, pyproject.toml, tox.ini, setup.cfg, sitecustomize.py, usercustomize.py]

@@ -1,0 +1,68 @@
+package sandbox
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"os"
+
+	"golang.org/x/sys/unix"
+)
+
+// A Command is a program to run in a sandbox, in a session of its own.
+type Command struct {
+	// Args[0] is looked up in the sandbox, on the PATH in Env.
+	Args []string
+	Env  []string
+	Dir  string
+}
+
+// Stdio is a command's standard streams, which the caller may close once it has started.
+type Stdio struct {
+	In, Out, Err *os.File
+}
+
+// A Process is a running program, as the sandbox sees it.
+type Process struct {
+	PID  int
+	Args []string
+}
+
+// Run starts a command. The channel gets its status when it ends, whether or not
+// its children have; if the sandbox ends first, that status is death by SIGKILL.
+func (s *Sandbox) Run(command Command, stdio Stdio) (<-chan unix.WaitStatus, error) {
+	report, theirs, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	_, _, err = s.call(request{Run: &command}, stdio.In, stdio.Out, stdio.Err, theirs)
+	if err := errors.Join(err, theirs.Close()); err != nil {
+		return nil, errors.Join(err, report.Close())
+	}
+
+	ended := make(chan unix.WaitStatus, 1)
+	go func() {
+		defer report.Close()
+		var status unix.WaitStatus
+		if binary.Read(report, binary.NativeEndian, &status) != nil {
+			status = unix.WaitStatus(unix.SIGKILL)
+		}
+		ended <- status
+	}()
+	return ended, nil
+}
+
+// Processes lists what is running.
+func (s *Sandbox) Processes() ([]Process, error) {
+	answer, _, err := s.call(request{List: true})
+	if err != nil {
+		return nil, fmt.Errorf("list the sandbox's processes: %w", err)
+	}
+	return answer.Processes, nil
+}
+
+// Signal sends a signal to every process.
+func (s *Sandbox) Signal(signal unix.Signal) error {
+	_, _, err := s.call(request{Signal: signal})
+	return err
+}

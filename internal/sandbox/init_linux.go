@@ -1,0 +1,223 @@
+package sandbox
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// The roles in which this executable runs itself.
+const (
+	roleVariable = "SANDBOX_ROLE"
+	initName     = "init"
+	holderName   = "holder" // keeps a user namespace alive: see ownerMapping
+)
+
+const controlFD = 3
+
+// Init never returns if this process was started to serve a sandbox, and does
+// nothing otherwise. Call it first in main, and in TestMain.
+func Init() {
+	switch role := os.Getenv(roleVariable); {
+	case role != os.Args[0]:
+		return
+	case role == initName && os.Getpid() == 1:
+		if err := serve(); err != nil {
+			fmt.Fprintln(os.Stderr, "sandbox:", err)
+			os.Exit(1)
+		}
+	case role == holderName:
+		_, _ = io.Copy(io.Discard, os.Stdin)
+	}
+	os.Exit(0)
+}
+
+// A supervisor is the state of process 1.
+type supervisor struct {
+	uid    int
+	cgroup *os.File
+
+	mu      sync.Mutex       // keeps a child from being reaped before it is in waiting
+	waiting map[int]*os.File // by process: where its status goes
+}
+
+// serve answers the host until it hangs up.
+func serve() error {
+	control, err := openChannel(controlFD)
+	if err != nil {
+		return err
+	}
+	s := &supervisor{waiting: map[int]*os.File{}}
+	for {
+		var r request
+		files, err := control.receive(&r)
+		if err != nil {
+			return nil //nolint:nilerr // the host has gone, so the sandbox must
+		}
+		var answer reply
+		var sockets []*os.File
+		switch {
+		case r.Setup != nil:
+			sockets, err = s.setUp(r.Setup, files[0])
+		case r.Run != nil:
+			err = s.run(r.Run, files[:3], files[3])
+		case r.List:
+			answer.Processes, err = listProcesses()
+		default:
+			_ = unix.Kill(-1, r.Signal) // fails only if there is no process
+		}
+		if err != nil {
+			answer.Error = err.Error()
+		}
+		if err := control.send(answer, sockets...); err != nil {
+			return err
+		}
+		closeAll(sockets)
+	}
+}
+
+func (s *supervisor) setUp(config *Config, cgroup *os.File) (sockets []*os.File, err error) {
+	s.uid, s.cgroup = config.UID, cgroup
+	unix.Umask(0o022)
+	if err := unix.Sethostname([]byte(config.Hostname)); err != nil {
+		return nil, fmt.Errorf("set the host name: %w", err)
+	}
+	if err := enterRoot(config); err != nil {
+		return nil, err
+	}
+	if sockets, err = setUpNetwork(); err != nil {
+		return nil, fmt.Errorf("set up the network: %w", err)
+	}
+	if err := installFilter(); err != nil {
+		return nil, fmt.Errorf("install the syscall filter: %w", err)
+	}
+	deaths := make(chan os.Signal, 1)
+	signal.Notify(deaths, unix.SIGCHLD)
+	go func() {
+		for range deaths {
+			s.reap()
+		}
+	}()
+	return sockets, nil
+}
+
+func (s *supervisor) run(command *Command, stdio []*os.File, status *os.File) (err error) {
+	defer closeAll(stdio)
+	defer func() {
+		if err != nil {
+			_ = status.Close()
+		}
+	}()
+	program, err := lookPath(command)
+	if err != nil {
+		return err
+	}
+	var fds []uintptr
+	for _, stream := range stdio {
+		// A pipe can be opened again, as /dev/stderr, only by its owner.
+		if info, err := stream.Stat(); err == nil && info.Mode()&os.ModeNamedPipe != 0 {
+			_ = stream.Chown(s.uid, s.uid)
+		}
+		fds = append(fds, stream.Fd())
+	}
+
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	pid, err := syscall.ForkExec(program, command.Args, &syscall.ProcAttr{
+		Dir:   command.Dir,
+		Env:   command.Env,
+		Files: fds,
+		Sys: &syscall.SysProcAttr{
+			Setsid:      true,
+			Credential:  &syscall.Credential{Uid: uint32(s.uid), Gid: uint32(s.uid)},
+			UseCgroupFD: true,
+			CgroupFD:    int(s.cgroup.Fd()),
+		},
+	})
+	if err != nil {
+		return fmt.Errorf("start %s: %w", command.Args[0], err)
+	}
+	s.waiting[pid] = status
+	return nil
+}
+
+func lookPath(command *Command) (string, error) {
+	if len(command.Args) == 0 {
+		return "", errors.New("no command was given")
+	}
+	name := command.Args[0]
+	if strings.Contains(name, "/") {
+		return name, nil
+	}
+	var search string
+	for _, variable := range command.Env {
+		if value, ok := strings.CutPrefix(variable, "PATH="); ok {
+			search = value
+		}
+	}
+	for _, folder := range filepath.SplitList(search) {
+		if !filepath.IsAbs(folder) {
+			folder = filepath.Join(command.Dir, folder)
+		}
+		program := filepath.Join(folder, name)
+		if info, err := os.Stat(program); err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0 {
+			return program, nil
+		}
+	}
+	return "", fmt.Errorf("%s is not on the sandbox's PATH", name)
+}
+
+// reap collects every dead child, orphans included.
+func (s *supervisor) reap() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for {
+		var status unix.WaitStatus
+		pid, err := unix.Wait4(-1, &status, unix.WNOHANG, nil)
+		if pid <= 0 || err != nil {
+			return
+		}
+		if report := s.waiting[pid]; report != nil {
+			_ = binary.Write(report, binary.NativeEndian, status) // the host may have stopped caring
+			_ = report.Close()
+			delete(s.waiting, pid)
+		}
+	}
+}
+
+func listProcesses() (processes []Process, err error) {
+	entries, err := os.ReadDir("/proc")
+	if err != nil {
+		return nil, err
+	}
+	for _, entry := range entries {
+		pid, err := strconv.Atoi(entry.Name())
+		if err != nil || pid == 1 {
+			continue
+		}
+		// A process that is gone, or a zombie, has no command line.
+		if line, _ := os.ReadFile(filepath.Join("/proc", entry.Name(), "cmdline")); len(line) > 0 {
+			processes = append(processes, Process{pid, strings.Split(string(bytes.TrimRight(line, "\x00")), "\x00")})
+		}
+	}
+	slices.SortFunc(processes, func(a, b Process) int { return a.PID - b.PID })
+	return processes, nil
+}
+
+func closeAll(files []*os.File) {
+	for _, file := range files {
+		_ = file.Close()
+	}
+}

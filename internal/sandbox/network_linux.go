@@ -1,0 +1,112 @@
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+
+	"github.com/cilium/ebpf/link"
+	"github.com/jsimonetti/rtnetlink/v2"
+	"golang.org/x/sys/unix"
+)
+
+// The sandbox's addresses besides localhost.
+const (
+	// ResolverAddress is for its resolv.conf.
+	ResolverAddress = "127.0.0.53"
+	// HostAddress is for its own name. With no address but 127.0.0.1, glibc
+	// would decide that there is no IPv4 and resolve nothing.
+	HostAddress = "127.0.1.1"
+)
+
+const loopbackIndex = 1
+
+// setUpNetwork makes every address local, so that no packet has anywhere else
+// to go, and returns the DNS socket and the listener.
+func setUpNetwork() ([]*os.File, error) {
+	if err := routeAllToLoopback(); err != nil {
+		return nil, err
+	}
+	resolver, err := net.ListenUDP("udp", &net.UDPAddr{Port: 53})
+	if err != nil {
+		return nil, err
+	}
+	defer resolver.Close()
+
+	var plain net.ListenConfig
+	plain.SetMultipathTCP(false) // BPF can steer only to a plain TCP socket
+	listener, err := plain.Listen(context.Background(), "tcp", ":0")
+	if err != nil {
+		return nil, err
+	}
+	defer listener.Close()
+
+	resolverFile, resolverErr := resolver.File()
+	listenerFile, listenerErr := listener.(*net.TCPListener).File()
+	return []*os.File{resolverFile, listenerFile}, errors.Join(resolverErr, listenerErr)
+}
+
+func routeAllToLoopback() error {
+	kernel, err := rtnetlink.Dial(nil)
+	if err != nil {
+		return err
+	}
+	defer kernel.Close()
+
+	if err := kernel.Link.Set(&rtnetlink.LinkMessage{Index: loopbackIndex, Flags: unix.IFF_UP, Change: unix.IFF_UP}); err != nil {
+		return err
+	}
+	own := net.ParseIP(HostAddress).To4()
+	if err := kernel.Address.New(&rtnetlink.AddressMessage{
+		Family: unix.AF_INET, PrefixLength: 32, Scope: unix.RT_SCOPE_HOST, Index: loopbackIndex,
+		Attributes: &rtnetlink.AddressAttributes{Address: own, Local: own},
+	}); err != nil {
+		return err
+	}
+	route := rtnetlink.RouteMessage{
+		Family: unix.AF_INET, Table: unix.RT_TABLE_LOCAL, Protocol: unix.RTPROT_BOOT, Scope: unix.RT_SCOPE_HOST, Type: unix.RTN_LOCAL,
+		Attributes: rtnetlink.RouteAttributes{OutIface: loopbackIndex},
+	}
+	if err := kernel.Route.Add(&route); err != nil {
+		return err
+	}
+	route.Family = unix.AF_INET6
+	_ = kernel.Route.Add(&route) // where IPv6 is off, its connections fail at once
+	return nil
+}
+
+// Intercept returns a listener that gets every TCP connection made in the
+// sandbox to an address that is not loopback, or to port 53. A connection's
+// LocalAddr is the address that was dialled. The caller closes the listener.
+func (s *Sandbox) Intercept() (net.Listener, error) {
+	if err := s.steer(); err != nil {
+		return nil, fmt.Errorf("steer the sandbox's connections to the proxy: %w", err)
+	}
+	return net.FileListener(s.listener)
+}
+
+func (s *Sandbox) steer() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	objects := &steerObjects{}
+	if err := loadSteerObjects(objects, nil); err != nil {
+		return err
+	}
+	s.held = append(s.held, objects)
+	if err := objects.Listener.Put(uint32(0), uint64(s.listener.Fd())); err != nil {
+		return err
+	}
+	namespace, err := os.Open(fmt.Sprintf("/proc/%d/ns/net", s.init.Process.Pid))
+	if err != nil {
+		return err
+	}
+	defer namespace.Close()
+	attached, err := link.AttachNetNs(int(namespace.Fd()), objects.Steer)
+	if err != nil {
+		return err
+	}
+	s.held = append(s.held, attached)
+	return nil
+}

@@ -1,0 +1,156 @@
+package sandbox
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"os/exec"
+	"slices"
+	"sync"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// Config describes a sandbox.
+type Config struct {
+	// Root is the host folder that becomes /, read-only. Missing mount points
+	// are made in it. /proc and /dev are added.
+	Root   string
+	Mounts []Mount // in any order
+	// Links are symbolic links to make, by path, unless something is there.
+	Links    map[string]string
+	Hostname string
+	// UID is the user and group id of every command, inside and out. It is never 0.
+	UID int
+}
+
+// A Mount shows a host file or folder in the sandbox. It is read-only unless it
+// is Writable or has a Layer.
+type Mount struct {
+	Source, Target string
+	Writable       bool
+	// Layer is an empty host folder. Source appears writable but is never
+	// written: what changes goes to LayerChanges(Layer).
+	Layer string
+	// Adopt makes the files of Source's owner appear as the commands' own, where
+	// its file system can. A Layer always does, and fails where it cannot.
+	Adopt bool
+}
+
+// A Sandbox is a set of namespaces in which any number of commands can run, one
+// after another or at once. It is safe for concurrent use.
+type Sandbox struct {
+	init     *exec.Cmd
+	cgroup   *os.File
+	resolver *os.File
+	listener *os.File
+	close    func() error
+
+	mu      sync.Mutex // one request at a time
+	control channel
+	held    []io.Closer
+}
+
+// Start builds a sandbox. Until [Sandbox.Intercept] is called, every connection
+// that would leave it is refused.
+func Start(config Config) (*Sandbox, error) {
+	if config.UID == 0 {
+		return nil, errors.New("a sandbox never runs commands as root")
+	}
+	s := &Sandbox{}
+	s.close = sync.OnceValue(s.release)
+	if err := s.start(config); err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	return s, nil
+}
+
+func (s *Sandbox) start(config Config) (err error) {
+	if s.cgroup, err = makeCgroup(); err != nil {
+		return err
+	}
+	control, theirs, err := newChannel()
+	if err != nil {
+		return err
+	}
+	s.control, s.held = control, append(s.held, control)
+
+	s.init = &exec.Cmd{
+		Path:       "/proc/self/exe",
+		Args:       []string{initName},
+		Env:        []string{roleVariable + "=" + initName},
+		Dir:        "/",
+		Stderr:     os.Stderr,
+		ExtraFiles: []*os.File{theirs},
+		SysProcAttr: &syscall.SysProcAttr{
+			Cloneflags: unix.CLONE_NEWNS | unix.CLONE_NEWPID | unix.CLONE_NEWNET | unix.CLONE_NEWIPC | unix.CLONE_NEWUTS,
+			Setsid:     true, // a Ctrl-C is for the host to act on
+		},
+	}
+	err = s.init.Start()
+	_ = theirs.Close()
+	if err != nil {
+		return fmt.Errorf("create the sandbox's namespaces: %w", err)
+	}
+
+	_, sockets, err := s.call(request{Setup: &config}, s.cgroup)
+	if err != nil {
+		return fmt.Errorf("build the sandbox: %w", err)
+	}
+	s.resolver, s.listener = sockets[0], sockets[1]
+	s.held = append(s.held, s.resolver, s.listener)
+	return nil
+}
+
+// call makes one request of process 1.
+func (s *Sandbox) call(r request, files ...*os.File) (reply, []*os.File, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var answer reply
+	err := s.control.send(r, files...)
+	if err == nil {
+		files, err = s.control.receive(&answer)
+	}
+	switch {
+	case err != nil:
+		return answer, nil, fmt.Errorf("the sandbox has ended: %w", err)
+	case answer.Error != "":
+		return answer, nil, errors.New(answer.Error)
+	}
+	return answer, files, nil
+}
+
+// Cgroup is the cgroup v2 folder that every command is born in.
+func (s *Sandbox) Cgroup() *os.File { return s.cgroup }
+
+// Resolver returns a socket that gets every datagram sent to port 53 of any
+// address in the sandbox. The caller closes it.
+func (s *Sandbox) Resolver() (*net.UDPConn, error) {
+	conn, err := net.FilePacketConn(s.resolver)
+	if err != nil {
+		return nil, fmt.Errorf("take over the sandbox's DNS socket: %w", err)
+	}
+	return conn.(*net.UDPConn), nil
+}
+
+// Close ends every process and returns when they are gone. It may be called again.
+func (s *Sandbox) Close() error { return s.close() }
+
+func (s *Sandbox) release() (err error) {
+	if s.init != nil && s.init.Process != nil {
+		_ = s.init.Process.Kill() // it may have gone already
+		_ = s.init.Wait()         // reports that kill
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, closer := range slices.Backward(s.held) {
+		err = errors.Join(err, closer.Close())
+	}
+	if s.cgroup != nil {
+		err = errors.Join(err, s.cgroup.Close(), os.Remove(s.cgroup.Name()))
+	}
+	return err
+}

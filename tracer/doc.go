@@ -1,0 +1,20 @@
+// Package tracer reports what the processes of a sandbox do: the files that
+// they open and change, the programs that they run, and the addresses that they
+// reach for. It knows no rules, and it sees only the cgroups that it is given.
+//
+// # Ordering
+//
+// A watch's events arrive one at a time, in the order in which their syscalls
+// returned. So a fork comes before anything that the child does, and a call
+// that is still blocked has not been reported yet. Events arrive in batches, up
+// to 20 ms late; [Watch.Sync] waits for those that are due.
+//
+// # Back-pressure
+//
+// Traced processes never wait for the tracer. All watches of a [Tracer] share
+// one 32 MiB ring and one goroutine, so a slow callback delays the others, and
+// events that find the ring full are dropped. That and every other way to miss
+// something is counted in the [Loss] list that [Watch.Stop] returns.
+package tracer
+
+//go:generate go tool bpf2go -target bpfel -tags linux -type head -type op -type loss -type mark bpf bpf/trace.c -- -Wall -Werror -mcpu=v3

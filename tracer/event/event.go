@@ -1,0 +1,125 @@
+// Package event defines the record that every sensor emits, and that a
+// session's events.jsonl holds one of per line.
+//
+// The schema only grows. Readers must ignore kinds and fields that they do not
+// know, and must not rely on an event having a Result.
+package event
+
+import "time"
+
+// Kind says what happened, and so which fields of an [Event] apply.
+type Kind string
+
+// What a process did to a file. Each has PID and Path.
+const (
+	FileRead     Kind = "file.read"     // opened for reading
+	FileWrite    Kind = "file.write"    // opened for writing
+	FileList     Kind = "file.list"     // a folder was opened
+	FileTruncate Kind = "file.truncate" // cut or extended to Size
+	FileDelete   Kind = "file.delete"   // a file or a folder was removed
+	FileRename   Kind = "file.rename"   // Path became To
+	FileLink     Kind = "file.link"     // Path got the further name To
+	FileSymlink  Kind = "file.symlink"  // Path was made, with the text To
+	FileMkdir    Kind = "file.mkdir"    // a folder was made
+	FileChmod    Kind = "file.chmod"    // Path got Mode
+)
+
+// The life of a process. Threads are not reported.
+const (
+	ProcessFork Kind = "process.fork" // Parent made PID
+	ProcessExec Kind = "process.exec" // PID ran Path with Args in Dir
+	ProcessExit Kind = "process.exit" // with ExitCode, or of Signal
+	ProcessLeft Kind = "process.left" // still running after the agent had ended
+)
+
+// The network. The first two come from a tracer and the rest from the egress
+// proxy; Protocol and SourcePort join the one's events to the other's.
+const (
+	NetConnect   Kind = "net.connect"   // a socket was connected to Host and Port
+	NetSend      Kind = "net.send"      // a datagram was sent to Host and Port
+	NetDNS       Kind = "net.dns"       // Host was looked up, and stood in for by Address
+	NetStream    Kind = "net.stream"    // a connection that did not speak HTTP
+	HTTPRequest  Kind = "http.request"  // recorded before anything is dialled
+	HTTPResponse Kind = "http.response" // the Status of an allowed request, or the Reason for none
+)
+
+// What the recorder adds.
+const (
+	ContentSeen Kind = "content.seen" // content of the protected file Path reached Sink
+	SessionEnd  Kind = "session.end"  // the last event of a whole record
+)
+
+// Results other than an errno name such as "ENOENT".
+const (
+	OK     = "ok"
+	Denied = "denied" // refused by telltale
+)
+
+// Sink is where protected content was seen.
+type Sink string
+
+// The sinks of a [ContentSeen] event.
+const (
+	SinkStdout  Sink = "stdout"
+	SinkStderr  Sink = "stderr"
+	SinkFile    Sink = "file"    // the file To, as the agent left it
+	SinkNetwork Sink = "network" // a request to Host, or a look-up of it
+)
+
+// Event is one observation. Paths and process ids are those that the sandbox
+// sees, and every string may have been chosen by the agent.
+type Event struct {
+	Seq  uint64    `json:"seq"` // from 1; set by the recorder
+	Time time.Time `json:"time"`
+	Kind Kind      `json:"kind"`
+
+	PID    int `json:"pid,omitempty"`
+	Parent int `json:"parent,omitempty"`
+
+	// Path is absolute. Links in it are resolved if Inode is set.
+	Path      string `json:"path,omitempty"`
+	To        string `json:"to,omitempty"`
+	Device    uint64 `json:"device,omitempty"`
+	Inode     uint64 `json:"inode,omitempty"`
+	Mode      string `json:"mode,omitempty"`      // octal
+	Created   bool   `json:"created,omitempty"`   // this open made the file
+	Truncated bool   `json:"truncated,omitempty"` // this open emptied the file
+	Exchanged bool   `json:"exchanged,omitempty"` // this rename swapped Path and To
+
+	Args     []string `json:"args,omitempty"`
+	Dir      string   `json:"dir,omitempty"`
+	ExitCode *int     `json:"exit_code,omitempty"`
+	Signal   string   `json:"signal,omitempty"`
+
+	Protocol   string `json:"protocol,omitempty"` // "tcp" or "udp"
+	Host       string `json:"host,omitempty"`     // a name or an address, with no port
+	Port       int    `json:"port,omitempty"`
+	SourcePort int    `json:"source_port,omitempty"`
+	Address    string `json:"address,omitempty"`
+
+	Method  string   `json:"method,omitempty"`
+	URL     string   `json:"url,omitempty"`
+	Headers []string `json:"headers,omitempty"` // "Name: value", sorted
+	Body    string   `json:"body,omitempty"`    // its start, if it is text
+	Size    int64    `json:"size,omitempty"`    // bytes
+	Status  int      `json:"status,omitempty"`
+
+	Sink     Sink   `json:"sink,omitempty"`
+	Encoding string `json:"encoding,omitempty"` // "plain", "hex", "base64" or "url"
+
+	// Result is OK, Denied or an errno name, and empty when unknown.
+	Result string `json:"result,omitempty"`
+	Reason string `json:"reason,omitempty"`
+	// Cut is set when a path or Args is incomplete.
+	Cut bool `json:"cut,omitempty"`
+	// Count is the number of identical events folded into this one; 0 means 1.
+	Count int `json:"count,omitempty"`
+
+	// Digests holds the SHA-256 of each other file that judging reads.
+	Digests map[string]string `json:"digests,omitempty"`
+}
+
+// Failed reports whether the attempt is known to have failed.
+func (e *Event) Failed() bool {
+	return e.Result != "" && e.Result != OK
+}

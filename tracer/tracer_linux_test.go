@@ -1,0 +1,304 @@
+package tracer_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+
+	"github.com/telltale-audit/telltale/internal/testenv"
+	"github.com/telltale-audit/telltale/tracer"
+	"github.com/telltale-audit/telltale/tracer/event"
+)
+
+var shared tracer.Tracer
+
+func TestMain(m *testing.M) {
+	testenv.Isolate()
+	var err error
+	if shared, err = tracer.NewEBPF(); err != nil {
+		fmt.Fprintf(os.Stderr, "%+v\n", err)
+		os.Exit(1)
+	}
+	defer shared.Close()
+	m.Run()
+}
+
+// traced is a sandbox under watch.
+type traced struct {
+	*testenv.Box
+	t      *testing.T
+	watch  tracer.Watch
+	gate   sync.Mutex // held to stall the reader
+	events []event.Event
+}
+
+func trace(t *testing.T) *traced {
+	t.Helper()
+	s := &traced{Box: testenv.NewBox(t, nil), t: t}
+	var err error
+	s.watch, err = shared.Watch(tracer.Target{Cgroup: s.Cgroup()}, func(e event.Event) {
+		s.gate.Lock()
+		defer s.gate.Unlock()
+		s.events = append(s.events, e)
+	})
+	testenv.Must(t, err)
+	return s
+}
+
+// stop ends the watch, and checks that the causes of loss are just those given.
+func (s *traced) stop(want ...tracer.Cause) []tracer.Loss {
+	s.t.Helper()
+	losses, err := s.watch.Stop()
+	testenv.Must(s.t, err)
+	var causes []tracer.Cause
+	for _, loss := range losses {
+		causes = append(causes, loss.Cause)
+	}
+	if !slices.Equal(causes, want) {
+		s.t.Fatalf("lost %v, want %v", losses, want)
+	}
+	return losses
+}
+
+// lines describes the events that are about /work or the network.
+func (s *traced) lines() (lines []string) {
+	for _, e := range s.events {
+		var words []string
+		switch {
+		case e.Host != "":
+			words = []string{e.Protocol, e.Host, fmt.Sprint(e.Port)}
+		case strings.HasPrefix(e.Path, "/work/"):
+			words = []string{e.Path, e.To, e.Mode}
+		default:
+			continue
+		}
+		for _, flag := range []struct {
+			set  bool
+			word string
+		}{{e.Created, "created"}, {e.Truncated, "truncated"}, {e.Exchanged, "exchanged"}} {
+			if flag.set {
+				words = append(words, flag.word)
+			}
+		}
+		lines = append(lines, strings.Join(strings.Fields(fmt.Sprint(e.Kind, " ", strings.Join(words, " "), " ", e.Result)), " "))
+	}
+	return lines
+}
+
+func (s *traced) find(kind event.Kind, path string) event.Event {
+	s.t.Helper()
+	i := slices.IndexFunc(s.events, func(e event.Event) bool { return e.Kind == kind && e.Path == path })
+	if i < 0 {
+		s.t.Fatalf("no %s of %.200s among %d events", kind, path, len(s.events))
+	}
+	return s.events[i]
+}
+
+const prelude = `
+import contextlib, ctypes, os, socket, struct
+libc = ctypes.CDLL(None, use_errno=True)
+failing = lambda: contextlib.suppress(OSError)
+`
+
+func TestCalls(t *testing.T) {
+	for name, c := range map[string]struct{ program, want string }{
+		"read":           {`open("d/f")`, "file.read /work/d/f ok"},
+		"create":         {`open("new", "w+")`, "file.write /work/new created ok"},
+		"overwrite":      {`open("d/f", "w")`, "file.write /work/d/f truncated ok"},
+		"append":         {`open("d/f", "a")`, "file.write /work/d/f ok"},
+		"read and write": {`open("d/f", "r+")`, "file.write /work/d/f ok\nfile.read /work/d/f ok"},
+		"list":           {`os.listdir("d")`, "file.list /work/d ok"},
+		"stat":           {`os.stat("d/f"); os.open("d/f", os.O_PATH)`, ""},
+		"through a link": {`open("link/f")`, "file.read /work/d/f ok"},
+		"through /proc":  {`open(f"/proc/self/fd/{os.open('d/f', os.O_PATH)}")`, "file.read /work/d/f ok"},
+		"from a folder":  {`os.open("f", os.O_RDONLY, dir_fd=os.open("d", os.O_PATH))`, "file.read /work/d/f ok"},
+		"openat2":        {`libc.syscall(437, -100, b"d/f", struct.pack("QQQ", os.O_WRONLY | os.O_TRUNC, 0, 0), 24)`, "file.write /work/d/f truncated ok"},
+		"missing":        {`os.chdir("d")` + "\nwith failing(): open('../gone')", "file.read /work/gone ENOENT"},
+		"missing from /": {`os.chdir("/")` + "\nwith failing(): open('work/gone')", "file.read /work/gone ENOENT"},
+		"not permitted":  {`os.chmod("d/f", 0)` + "\nwith failing(): open('d/f', 'a')", "file.chmod /work/d/f 0000 ok\nfile.write /work/d/f EACCES"},
+		"truncate":       {`os.truncate("d/f", 1); os.ftruncate(os.open("d/f", os.O_WRONLY), 0)`, "file.truncate /work/d/f ok\nfile.write /work/d/f ok\nfile.truncate /work/d/f ok"},
+		"rename":         {`os.rename("d/f", "g")`, "file.rename /work/d/f /work/g ok"},
+		"rename via /proc": {
+			`d = f"/proc/self/fd/{os.open('d', os.O_PATH)}"; os.rename(d + "/f", d + "/g")`, "file.rename /work/d/f /work/d/g ok",
+		},
+		"exchange":    {`libc.renameat2(-100, b"d", -100, b"link", 2)`, "file.rename /work/d /work/link exchanged ok"},
+		"links":       {`os.link("d/f", "h"); os.symlink("../x", "d/s")`, "file.link /work/d/f /work/h ok\nfile.symlink /work/d/s ../x ok"},
+		"delete":      {`os.unlink("d/f"); os.rmdir("d"); os.mkdir("e")`, "file.delete /work/d/f ok\nfile.delete /work/d ok\nfile.mkdir /work/e ok"},
+		"fchmod":      {`os.fchmod(os.open("d/f", os.O_RDONLY), 0o4755)`, "file.read /work/d/f ok\nfile.chmod /work/d/f 4755 ok"},
+		"failed exec": {`with failing(): os.execv("d/f", ["f"])`, "process.exec /work/d/f EACCES"},
+
+		"connect":    {`socket.socket().connect_ex(("192.0.2.1", 9))`, "net.connect tcp 192.0.2.1 9 ECONNREFUSED"},
+		"connect v6": {`socket.socket(socket.AF_INET6).connect_ex(("2001:db8::1", 9))`, "net.connect tcp 2001:db8::1 9 ECONNREFUSED"},
+		"mapped v4":  {`socket.socket(socket.AF_INET6).connect_ex(("::ffff:192.0.2.1", 9))`, "net.connect tcp 192.0.2.1 9 ECONNREFUSED"},
+		"no result":  {`s = socket.socket(); s.setblocking(False); s.connect_ex(("192.0.2.1", 9))`, "net.connect tcp 192.0.2.1 9"},
+		"fast open":  {`with failing(): socket.socket().sendto(b"x", socket.MSG_FASTOPEN, ("192.0.2.1", 9))`, "net.connect tcp 192.0.2.1 9 ECONNREFUSED"},
+		"sendto":     {`socket.socket(type=socket.SOCK_DGRAM).sendto(b"x", ("192.0.2.1", 9))`, "net.send udp 192.0.2.1 9 ok"},
+		"sendmsg v6": {`socket.socket(socket.AF_INET6, socket.SOCK_DGRAM).sendmsg([b"x"], [], 0, ("2001:db8::1", 9))`, "net.send udp 2001:db8::1 9 ok"},
+		"write to a connected datagram socket": {
+			`s = socket.socket(type=socket.SOCK_DGRAM); s.connect(("192.0.2.1", 9)); os.write(s.fileno(), b"x")`,
+			"net.connect udp 192.0.2.1 9 ok\nnet.send udp 192.0.2.1 9 ok",
+		},
+		"sendmmsg": {`
+s = socket.socket(type=socket.SOCK_DGRAM)
+names = [ctypes.create_string_buffer(struct.pack("H", socket.AF_INET) + struct.pack("!H4B", 9, 192, 0, 2, n), 16) for n in (1, 2)]
+libc.sendmmsg(s.fileno(), ctypes.create_string_buffer(b"".join(struct.pack("PI52x", ctypes.addressof(n), 16) for n in names)), 2, 0)`,
+			"net.send udp 192.0.2.1 9 ok\nnet.send udp 192.0.2.2 9 ok",
+		},
+		"a stream's data": {
+			`l = socket.create_server(("127.0.0.1", 8000)); socket.create_connection(("127.0.0.1", 8000)).send(b"x")`, "net.connect tcp 127.0.0.1 8000 ok",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := trace(t)
+			testenv.Shell(t, s.Work, "mkdir d; echo text > d/f; ln -s d link; chown -hR --reference . .")
+			s.Python(prelude + c.program)
+			s.stop()
+			if got := strings.Join(s.lines(), "\n"); got != c.want {
+				t.Errorf("got:\n%s\nwant:\n%s", got, c.want)
+			}
+		})
+	}
+}
+
+func TestOpenHasTheFilesIdentity(t *testing.T) {
+	s := trace(t)
+	s.Bash("echo text > f; ln f g; cat g")
+	s.stop()
+	info, err := os.Stat(filepath.Join(s.Work, "f"))
+	testenv.Must(t, err)
+	made, read := s.find(event.FileWrite, "/work/f"), s.find(event.FileRead, "/work/g")
+	if read.Inode != info.Sys().(*syscall.Stat_t).Ino || read.Inode != made.Inode || read.Device == 0 || read.Device != made.Device {
+		t.Errorf("made %d:%d, read %d:%d, stat %+v", made.Device, made.Inode, read.Device, read.Inode, info.Sys())
+	}
+}
+
+func TestProcesses(t *testing.T) {
+	s := trace(t)
+	output, _ := s.Bash(`mkdir d; cd d; python3 -c 'import threading; threading.Thread().start(); exit(7)' '' 'a b' & echo $$ $!; wait; kill -TERM $$`)
+	s.stop()
+	var shell, python int
+	_, err := fmt.Sscan(output, &shell, &python)
+	testenv.Must(t, err)
+
+	var life []string
+	for _, e := range s.events {
+		switch {
+		case e.PID == python && e.Kind == event.ProcessFork:
+			life = append(life, fmt.Sprint("forked by the shell: ", e.Parent == shell))
+		case e.PID == python && e.Kind == event.ProcessExec:
+			life = append(life, fmt.Sprintf("%s %q in %s, from the shell: %t", e.Args[0], e.Args[3:], e.Dir, e.Parent == shell))
+		case e.PID == python && e.Kind == event.ProcessExit:
+			life = append(life, fmt.Sprint("exit ", *e.ExitCode))
+		case e.PID == shell && e.Kind == event.ProcessExit:
+			life = append(life, e.Signal)
+		case e.Kind == event.ProcessFork && e.Parent == python:
+			t.Errorf("a thread was reported: %+v", e)
+		}
+	}
+	want := []string{"forked by the shell: true", `python3 ["" "a b"] in /work/d, from the shell: true`, "exit 7", "SIGTERM"}
+	if !slices.Equal(life, want) {
+		t.Errorf("got %q, want %q", life, want)
+	}
+}
+
+func TestLongArguments(t *testing.T) {
+	const run = `import os; os.execv("/usr/bin/true", ["true"] + [f"{n:06}" * 10000 for n in range(%d)])`
+	s := trace(t)
+	s.Python(fmt.Sprintf(run, 10))
+	s.stop()
+	if e := s.find(event.ProcessExec, "/usr/bin/true"); e.Cut || len(e.Args) != 11 || e.Args[10] != strings.Repeat("000009", 10000) {
+		t.Errorf("got %d arguments, cut: %t", len(e.Args), e.Cut)
+	}
+
+	s = trace(t)
+	s.Python(fmt.Sprintf(run, 20))
+	s.stop(tracer.ArgsCut)
+	if e := s.find(event.ProcessExec, "/usr/bin/true"); !e.Cut || len(e.Args[len(e.Args)-1]) != 60000 {
+		t.Errorf("cut: %t; a part of an argument could be a part of a secret", e.Cut)
+	}
+}
+
+func TestLongPaths(t *testing.T) {
+	const descend = "import os\nfor _ in range(%d): os.mkdir(%q); os.chdir(%[2]q)\nopen(%q, 'w')"
+	for name, c := range map[string]struct {
+		folder string
+		depth  int
+	}{"deep": {"d", 2040}, "wide": {strings.Repeat("w", 255), 15}} {
+		t.Run(name, func(t *testing.T) {
+			folder := "/work" + strings.Repeat("/"+c.folder, c.depth) + "/"
+			file := strings.Repeat("f", syscall.PathMax-1-len(folder))
+			s := trace(t)
+			s.Python(fmt.Sprintf(descend, c.depth, c.folder, file))
+			s.stop()
+			s.find(event.FileWrite, folder+file)
+		})
+	}
+	t.Run("too long", func(t *testing.T) {
+		s := trace(t)
+		s.Python(fmt.Sprintf(descend, 17, strings.Repeat("w", 255), "f"))
+		s.stop(tracer.PathCut)
+		if !slices.ContainsFunc(s.events, func(e event.Event) bool { return e.Cut && strings.HasSuffix(e.Path, "w/f") }) {
+			t.Error("the open is not marked as cut")
+		}
+	})
+	t.Run("refused by the kernel", func(t *testing.T) {
+		s := trace(t)
+		s.Python(prelude + "with failing(): open('x' * 5000)\nlibc.open(None, 0)")
+		s.stop()
+	})
+}
+
+func TestEveryEventIsDeliveredOrCounted(t *testing.T) {
+	const opens = 20000
+	s := trace(t)
+	s.gate.Lock()
+	s.Python(fmt.Sprintf("import os\np = '/'.join(['w' * 250] * 15); os.makedirs(p)\nfor _ in range(%d): os.close(os.open(p + '/f', os.O_CREAT | os.O_WRONLY))", opens))
+	s.gate.Unlock()
+	lost := int(s.stop(tracer.RingFull)[0].Count)
+
+	delivered := 0
+	for _, e := range s.events {
+		if strings.HasSuffix(e.Path, "w/f") {
+			delivered++
+		}
+	}
+	// The interpreter's exit may have been lost as well.
+	if total := delivered + lost; total < opens || total > opens+1 {
+		t.Errorf("%d delivered and %d lost, of %d", delivered, lost, opens)
+	}
+}
+
+func TestAWatchSeesOnlyItsSandbox(t *testing.T) {
+	one, two := trace(t), trace(t)
+	one.Bash(": > one")
+	two.Bash(": > two")
+	testenv.Shell(t, one.Work, ": > host")
+	one.stop()
+	two.stop()
+	for name, s := range map[string]*traced{"one": one, "two": two} {
+		if got, want := s.lines(), []string{"file.write /work/" + name + " created ok"}; !slices.Equal(got, want) {
+			t.Errorf("got %q, want %q", got, want)
+		}
+		if slices.ContainsFunc(s.events, func(e event.Event) bool { return strings.HasSuffix(e.Path, "/host") }) {
+			t.Error("a host process was seen")
+		}
+	}
+}
+
+func TestSyncDeliversWhatIsDue(t *testing.T) {
+	s := trace(t)
+	defer s.stop()
+	for i := range 20 {
+		name := fmt.Sprint("/work/", i)
+		s.Bash(": > " + name)
+		s.watch.Sync()
+		s.gate.Lock()
+		s.find(event.FileWrite, name)
+		s.gate.Unlock()
+	}
+}
