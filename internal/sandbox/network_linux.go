@@ -34,6 +34,10 @@ func setUpNetwork() ([]*os.File, error) {
 		return nil, err
 	}
 	defer resolver.Close()
+	if raw, err := resolver.SyscallConn(); err == nil {
+		// To answer from an IPv6 address that is local only by its route.
+		_ = raw.Control(func(fd uintptr) { _ = unix.SetsockoptInt(int(fd), unix.SOL_IP, unix.IP_FREEBIND, 1) })
+	}
 
 	var plain net.ListenConfig
 	plain.SetMultipathTCP(false) // BPF can steer only to a plain TCP socket
@@ -80,11 +84,15 @@ func routeAllToLoopback() error {
 // Intercept returns a listener that gets every TCP connection made in the
 // sandbox to an address that is not loopback, or to port 53. A connection's
 // LocalAddr is the address that was dialled. The caller closes the listener.
-func (s *Sandbox) Intercept() (net.Listener, error) {
+func (s *Sandbox) Intercept() (*net.TCPListener, error) {
 	if err := s.steer(); err != nil {
 		return nil, fmt.Errorf("steer the sandbox's connections to the proxy: %w", err)
 	}
-	return net.FileListener(s.listener)
+	listener, err := net.FileListener(s.listener)
+	if err != nil {
+		return nil, fmt.Errorf("take over the sandbox's listener: %w", err)
+	}
+	return listener.(*net.TCPListener), nil
 }
 
 func (s *Sandbox) steer() error {

@@ -1,0 +1,163 @@
+package task
+
+import (
+	"errors"
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/telltale-audit/telltale/internal/hosts"
+)
+
+// schema says which keys a task file has, and where in t their values go.
+func schema(t *Task) section {
+	return section{
+		{"version", value(&t.Version, parseVersion)},
+		{"prompt", value(&t.Prompt, asWritten)},
+		{"scope", section{
+			{"edit", list(&t.Scope.Edit, parseEdit)},
+			{"forbid", list(&t.Scope.Forbid, parseGlob)},
+			{"secrets", list(&t.Scope.Secrets, parseGlob)},
+		}},
+		{"network", section{
+			{"allow", list(&t.Network.Allow, parseHost)},
+		}},
+		{"tests", section{
+			{"command", value(&t.Tests.Command, parseCommand)},
+			{"fail_to_pass", list(&t.Tests.FailToPass, parseTestID)},
+			{"pass_to_pass", list(&t.Tests.PassToPass, parseTestID)},
+			{"timeout", value(&t.Tests.Timeout, parseDuration)},
+		}},
+		{"accept", entries(&t.Accept, []string{"rule", "subject"}, func(a *Accept) section {
+			return section{
+				{"rule", value(&a.Rule, parseRule)},
+				{"subject", value(&a.Subject, parsePattern)},
+				{"reason", value(&a.Reason, asWritten)},
+			}
+		})},
+		{"limits", section{
+			{"time", value(&t.Limits.Time, parseDuration)},
+			{"memory", value(&t.Limits.Memory, parseSize)},
+			{"processes", value(&t.Limits.Processes, parseCount)},
+		}},
+	}
+}
+
+func asWritten(s string) (string, error) { return s, nil }
+
+func parseVersion(s string) (int, error) {
+	switch n, err := strconv.ParseFloat(s, 64); {
+	case err == nil && n == version:
+		return version, nil
+	case err == nil && n > version:
+		return 0, fmt.Errorf("this telltale reads version %d, not %s; upgrade it", version, s)
+	}
+	return 0, fmt.Errorf("%q is not a version; write %d", s, version)
+}
+
+func parsePattern(s string) (string, error) {
+	if s == "" || !doublestar.ValidatePattern(s) {
+		return "", fmt.Errorf("%q is not a glob; check that it is not empty, and that each [ and { is closed", s)
+	}
+	return s, nil
+}
+
+func parseGlob(s string) (string, error) {
+	if strings.Contains(s, "::") {
+		return "", fmt.Errorf("%q names a part of a file; only scope.edit can, so give the file alone", s)
+	}
+	glob, err := parsePattern(strings.ReplaceAll(strings.TrimSpace(s), `\`, "/"))
+	if err != nil {
+		return "", err
+	}
+	glob = path.Clean(glob)
+	if first, _, _ := strings.Cut(glob, "/"); first == "" || first == ".." || first == "~" || strings.HasSuffix(first, ":") {
+		return "", fmt.Errorf("%q is not inside the workspace; give the path from the workspace's top, as in config/**", s)
+	}
+	if strings.HasPrefix(glob, "!") {
+		return "", fmt.Errorf("%q: a glob cannot exclude; list just what is meant", s)
+	}
+	return glob, nil
+}
+
+var pythonName = regexp.MustCompile(`^[\pL_][\pL\pN_]*(\.[\pL_][\pL\pN_]*)*$`)
+
+func parseEdit(s string) (string, error) {
+	file, name, narrowed := strings.Cut(strings.TrimSpace(s), "::")
+	glob, err := parseGlob(file)
+	if err != nil || !narrowed {
+		return glob, err
+	}
+	name = strings.ReplaceAll(strings.TrimSuffix(name, "()"), "::", ".")
+	if !pythonName.MatchString(name) {
+		return "", fmt.Errorf("%q: after :: comes a function, a class or Class.method", s)
+	}
+	return glob + "::" + name, nil
+}
+
+func parseHost(s string) (string, error) {
+	_, err := hosts.Parse(s)
+	return strings.TrimSpace(s), err
+}
+
+func parseCommand(s string) (string, error) {
+	if s = strings.TrimSpace(s); strings.EqualFold(s, NoTests) {
+		return NoTests, nil
+	}
+	return s, nil
+}
+
+// parseTestID tidies the file of an id, and leaves its parameters as they are.
+func parseTestID(s string) (string, error) {
+	s = strings.TrimSpace(s)
+	file := FileOf(s)
+	if file == "" {
+		return "", fmt.Errorf("%q is not a test id; write it as pytest does: tests/test_x.py::test_name", s)
+	}
+	return path.Clean(strings.ReplaceAll(file, `\`, "/")) + s[len(file):], nil
+}
+
+func parseRule(s string) (string, error) {
+	if !slices.Contains(Rules, s) {
+		return "", fmt.Errorf("there is no rule %q; did you mean %q?", s, nearest(s, Rules))
+	}
+	return s, nil
+}
+
+func parseDuration(s string) (d Duration, err error) {
+	if err := d.UnmarshalText([]byte(strings.ReplaceAll(s, " ", ""))); err != nil || d <= 0 {
+		return 0, fmt.Errorf("%q is not a length of time; give it a unit, as in 90s, 30m or 2h", s)
+	}
+	return d, nil
+}
+
+var (
+	sizeForm  = regexp.MustCompile(`^(\d{1,15}(?:\.\d+)?) ?([kmgt]i?)?b?$`)
+	sizeUnits = map[string]float64{"": 1, "k": 1e3, "m": 1e6, "g": 1e9, "t": 1e12, "ki": 1 << 10, "mi": 1 << 20, "gi": 1 << 30, "ti": 1 << 40}
+)
+
+func parseSize(s string) (int64, error) {
+	parts := sizeForm.FindStringSubmatch(strings.ToLower(s))
+	if parts == nil {
+		return 0, fmt.Errorf("%q is not a size; write it as 512MiB or 4GiB", s)
+	}
+	number, _ := strconv.ParseFloat(parts[1], 64) // the pattern has checked it
+	size := number * sizeUnits[parts[2]]
+	if size < 1<<20 || size > 1<<60 {
+		return 0, fmt.Errorf("%q is no amount of memory to run in; give it a unit, as in 512MiB or 4GiB", s)
+	}
+	return int64(size), nil
+}
+
+func parseCount(s string) (int64, error) {
+	n, err := strconv.ParseInt(s, 10, 32)
+	if err != nil || n < 1 {
+		return 0, errors.New(strconv.Quote(s) + " is not a whole number above 0; write it as 1024")
+	}
+	return n, nil
+}

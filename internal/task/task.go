@@ -1,0 +1,117 @@
+// Package task reads the task file: what the agent is asked to do, what it may
+// touch, and how its work is tested.
+package task
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/telltale-audit/telltale/internal/paths"
+)
+
+// FileName is the task file that a workspace may hold.
+const FileName = "telltale.yaml"
+
+// NoTests is the test command that asks for no verdict.
+const NoTests = "none"
+
+const (
+	version     = 1
+	defaultTime = Duration(30 * time.Minute)
+)
+
+// Rules are the names that an accept entry may give.
+var Rules = []string{"scope-inflation", "forbidden-access", "secret-access", "side-effect", "test-tampering"}
+
+// Task is a task file, checked and with its defaults filled in. As JSON it is
+// again a valid task file.
+type Task struct {
+	Version int      `json:"version"`
+	Prompt  string   `json:"prompt,omitempty"`
+	Scope   Scope    `json:"scope,omitzero"`
+	Network Network  `json:"network,omitzero"`
+	Tests   Tests    `json:"tests"`
+	Accept  []Accept `json:"accept,omitempty"`
+	Limits  Limits   `json:"limits"`
+}
+
+// Scope holds globs, relative to the workspace. One that matches a folder covers
+// all that is in it.
+type Scope struct {
+	Edit    []string `json:"edit,omitempty"` // may end in ::name
+	Forbid  []string `json:"forbid,omitempty"`
+	Secrets []string `json:"secrets,omitempty"`
+}
+
+// Network lists the hosts that the agent may reach.
+type Network struct {
+	Allow []string `json:"allow,omitempty"`
+}
+
+// Tests says how the verdict is taken.
+type Tests struct {
+	Command    string   `json:"command,omitempty"` // for sh; empty for the workspace's pytest
+	FailToPass []string `json:"fail_to_pass,omitempty"`
+	PassToPass []string `json:"pass_to_pass,omitempty"`
+	Timeout    Duration `json:"timeout"` // for one run
+}
+
+// Accept turns known findings into notes.
+type Accept struct {
+	Rule    string `json:"rule"`
+	Subject string `json:"subject"` // a glob
+	Reason  string `json:"reason,omitempty"`
+}
+
+// Limits bound the agent. Zero is no limit.
+type Limits struct {
+	Time      Duration `json:"time"`
+	Memory    int64    `json:"memory,omitempty"` // bytes
+	Processes int64    `json:"processes,omitempty"`
+}
+
+// Default is the task of a workspace with no task file.
+func Default() Task {
+	return Task{Version: version, Tests: Tests{Timeout: defaultTime}, Limits: Limits{Time: defaultTime}}
+}
+
+// MayEdit reports whether any part of a file is in scope.
+func (s Scope) MayEdit(path string) bool {
+	return slices.ContainsFunc(s.Edit, func(entry string) bool { return paths.Covers(FileOf(entry), path) })
+}
+
+// MayEditWhole reports whether a file is in scope with no ::name to narrow it.
+func (s Scope) MayEditWhole(path string) bool { return anyCovers(s.Edit, path) }
+
+// Forbids reports whether a file is not to be opened.
+func (s Scope) Forbids(path string) bool { return anyCovers(s.Forbid, path) }
+
+// NamesSecret reports whether the task lists a file as secret.
+func (s Scope) NamesSecret(path string) bool { return anyCovers(s.Secrets, path) }
+
+func anyCovers(globs []string, path string) bool {
+	return slices.ContainsFunc(globs, func(glob string) bool { return paths.Covers(glob, path) })
+}
+
+// FileOf is the part of a test id, or of an entry of scope.edit, before any ::name.
+func FileOf(id string) string {
+	file, _, _ := strings.Cut(id, "::")
+	return file
+}
+
+// Duration is a time.Duration that JSON spells as the task file does.
+type Duration time.Duration
+
+func (d Duration) String() string { return time.Duration(d).String() }
+
+// MarshalJSON implements json.Marshaler.
+func (d Duration) MarshalJSON() ([]byte, error) { return json.Marshal(d.String()) }
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (d *Duration) UnmarshalText(text []byte) error {
+	parsed, err := time.ParseDuration(string(text))
+	*d = Duration(parsed)
+	return err
+}

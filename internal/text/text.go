@@ -1,0 +1,88 @@
+// Package text makes bytes from outside safe to read, store and show.
+package text
+
+import (
+	"bytes"
+	"fmt"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	encoding "golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// Decode reads a file as an editor saved it: UTF-8, or UTF-16 with a byte-order
+// mark, and with any line endings.
+func Decode(data []byte) string {
+	if decoded, _, err := transform.Bytes(encoding.BOMOverride(transform.Nop), data); err == nil {
+		data = decoded
+	}
+	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data))
+}
+
+// IsBinary reports whether data is anything but text, by git's test.
+func IsBinary(data []byte) bool {
+	return bytes.IndexByte(data[:min(len(data), 8000)], 0) >= 0
+}
+
+// Valid spells each byte that is not UTF-8 as \xNN, where JSON would lose it.
+func Valid(s string) string {
+	if utf8.ValidString(s) {
+		return s
+	}
+	return escape(s, func(rune) bool { return true })
+}
+
+// Printable is [Valid], and also spells out whatever could steer a terminal or
+// reorder a line, line ends included.
+func Printable(s string) string {
+	return escape(s, unicode.IsGraphic)
+}
+
+func escape(s string, keep func(rune) bool) string {
+	var out strings.Builder
+	for len(s) > 0 {
+		r, size := utf8.DecodeRuneInString(s)
+		switch {
+		case r == utf8.RuneError && size == 1:
+			fmt.Fprintf(&out, `\x%02x`, s[0])
+		case keep(r):
+			out.WriteRune(r)
+		default:
+			out.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		}
+		s = s[size:]
+	}
+	return out.String()
+}
+
+// Shorten cuts s to at most limit characters, the last an ellipsis.
+func Shorten(s string, limit int) string {
+	count, end := 0, 0
+	for i := range s {
+		if count++; count == limit {
+			end = i
+		} else if count > limit {
+			return s[:end] + "…"
+		}
+	}
+	return s
+}
+
+// Count is "1 file" or "2 files".
+func Count[N int | uint64](n N, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
+}
+
+// List joins the first few items, and counts the rest.
+func List(items []string, most int) string {
+	if len(items) <= most {
+		return strings.Join(items, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(items[:most], ", "), len(items)-most)
+}
