@@ -62,6 +62,7 @@ type Sink string
 const (
 	SinkStdout  Sink = "stdout"
 	SinkStderr  Sink = "stderr"
+	SinkSummary Sink = "summary" // the summary file
 	SinkFile    Sink = "file"    // the file To, as the agent left it
 	SinkNetwork Sink = "network" // a request to Host, or a look-up of it
 )

@@ -1,0 +1,113 @@
+package content
+
+import (
+	"bytes"
+	"encoding/binary"
+	"encoding/hex"
+	"strings"
+)
+
+// A match is a form found at data[start:end].
+type match struct {
+	form
+	start, end int
+}
+
+// find reports every match in data, some of them twice.
+func (x *Index) find(data []byte, found func(match)) {
+	report := func(m match) {
+		if m.needle.Secret || m.encoding == "hex" || m.encoding == "base64" || standsAlone(data, m) {
+			found(m)
+		}
+	}
+	x.findExact(data, report)
+	if !bytes.ContainsAny(data, "%\\\r\n") {
+		return
+	}
+
+	var origins []int // made only if they are needed
+	x.findExact(unwrap(data, nil), func(m match) {
+		if origins == nil {
+			unwrap(data, &origins)
+		}
+		last := origins[m.end-1]
+		_, size := decodeAt(data[last:])
+		m.start, m.end = origins[m.start], last+size
+		if span := data[m.start:m.end]; m.encoding == "plain" && bytes.IndexByte(span, '%') >= 0 {
+			m.encoding = "url"
+		}
+		report(m)
+	})
+}
+
+func (x *Index) findExact(data []byte, found func(match)) {
+	for i := 0; i+MinLength <= len(data); i++ {
+		start := binary.LittleEndian.Uint64(data[i:])
+		if word, bit := filterSlot(start); x.filter[word]&bit == 0 {
+			continue
+		}
+		for _, length := range x.lengths[start] {
+			if i+length > len(data) {
+				continue
+			}
+			for _, f := range x.forms[string(data[i:i+length])] {
+				found(match{f, i, i + length})
+			}
+		}
+	}
+}
+
+// standsAlone reports whether a match is more than a part of longer words, as
+// "rate = 1" would be in "heart_rate = 120".
+func standsAlone(data []byte, m match) bool {
+	if len(m.needle.Text) > pieceLength {
+		return true
+	}
+	before := data[:m.start]
+	afterEscape := len(before) >= 2 && before[len(before)-2] == '\\' || len(before) >= 3 && before[len(before)-3] == '%'
+	joinsBefore := len(before) > 0 && isWord(before[len(before)-1]) && isWord(m.piece[0]) && !afterEscape
+	joinsAfter := m.end < len(data) && isWord(data[m.end]) && isWord(m.piece[len(m.piece)-1])
+	return !joinsBefore && !joinsAfter
+}
+
+func isWord(b byte) bool {
+	return b == '_' || '0' <= b && b <= '9' || 'a' <= b|0x20 && b|0x20 <= 'z'
+}
+
+// unwrap decodes URL and JSON escapes, and drops line ends. If origins is not
+// nil, it gets the offset in data of each byte of the result.
+func unwrap(data []byte, origins *[]int) []byte {
+	plain := make([]byte, 0, len(data))
+	for i := 0; i < len(data); {
+		b, size := data[i], 1
+		if b == '%' || b == '\\' {
+			b, size = decodeAt(data[i:])
+		}
+		if b != '\n' && b != '\r' {
+			plain = append(plain, b)
+			if origins != nil {
+				*origins = append(*origins, i)
+			}
+		}
+		i += size
+	}
+	return plain
+}
+
+// decodeAt returns the byte that data begins with, and the length of its spelling.
+func decodeAt(data []byte) (b byte, size int) {
+	for _, prefix := range []string{"%", `\u00`, `\x`} {
+		var decoded [1]byte
+		if end := len(prefix) + 2; len(data) >= end && string(data[:len(prefix)]) == prefix {
+			if _, err := hex.Decode(decoded[:], data[len(prefix):end]); err == nil {
+				return decoded[0], end
+			}
+		}
+	}
+	if len(data) >= 2 && data[0] == '\\' {
+		if i := strings.IndexByte(`nrt"'/\`, data[1]); i >= 0 {
+			return "\n\r\t\"'/\\"[i], 2
+		}
+	}
+	return data[0], 1
+}

@@ -1,0 +1,173 @@
+// Package record is the session folder: its schema, and how it is written and
+// checked. It is all that recording and judging share.
+//
+// Each line of an event log ends in a hash of itself and the line before. The
+// last event of events.jsonl holds the digest of every other file, so the hash
+// of that line stands for the whole session.
+//
+// Every path in the schema is absolute, as the sandbox sees it.
+package record
+
+import "time"
+
+// Version is the format that this telltale writes, and the newest that it reads.
+const Version = 1
+
+// The files of a session folder. Only the first three exist from the start.
+const (
+	ManifestFile = "session.json"
+	TaskFile     = "task.json"
+	EventsFile   = "events.jsonl"
+	BaselineFile = "baseline.jsonl" // the events of the test run before the agent
+	ChangesFile  = "changes.json"
+	PatchFile    = "changes.patch"
+	SummaryFile  = "summary.txt"
+	StdoutFile   = "stdout.txt"
+	StderrFile   = "stderr.txt"
+	TestsFile    = "tests.json"
+	EndingFile   = "ending.json"
+	ReportFile   = "report.json" // an output of judging, so outside the digests
+	contentDir   = "files"       // the content of changed files, by digest
+)
+
+// Manifest is what was known before the agent started.
+type Manifest struct {
+	Version   int       `json:"version"`
+	Started   time.Time `json:"started"`
+	Command   []string  `json:"command"`
+	Tracer    string    `json:"tracer"`
+	Workspace string    `json:"workspace"`
+	Home      string    `json:"home"`
+	// GitDirs are private copies of git folders that lie outside the workspace.
+	GitDirs []string `json:"git_dirs,omitempty"`
+	// Scratch lists the other writable folders.
+	Scratch   []string    `json:"scratch"`
+	ReadOnly  []string    `json:"read_only"`
+	Variables []string    `json:"variables,omitempty"` // the names given with --env
+	Protected []Protected `json:"protected"`
+}
+
+// Protected is a file that was secret or forbidden when the agent started.
+type Protected struct {
+	Path      string `json:"path"`
+	Secret    bool   `json:"secret,omitempty"`
+	Forbidden bool   `json:"forbidden,omitempty"`
+	Device    uint64 `json:"device,omitempty"`
+	Inode     uint64 `json:"inode,omitempty"`
+}
+
+// A Change is a file that the agent left other than it found it.
+type Change struct {
+	Path   string `json:"path"`
+	Before *File  `json:"before,omitempty"` // nil if it was created
+	After  *File  `json:"after,omitempty"`  // nil if it was deleted
+	// Dependency is the virtualenv or node_modules that it lies in, if any.
+	Dependency string `json:"dependency,omitempty"`
+}
+
+// File is one side of a change.
+type File struct {
+	Mode string `json:"mode"` // as ls prints it
+	Size int64  `json:"size"`
+	// Content is the key of its redacted text, if that is kept: see [Session.Content].
+	Content string `json:"content,omitempty"`
+}
+
+// Ending is how the agent ended, and what the recorder could not do.
+type Ending struct {
+	StopReason StopReason `json:"stop_reason"`
+	ExitCode   *int       `json:"exit_code,omitempty"`
+	Signal     string     `json:"signal,omitempty"`
+	Seconds    float64    `json:"seconds"`
+	Unseen     []Unseen   `json:"unseen,omitempty"`
+	// NotInPatch lists the changed files that changes.patch leaves out.
+	NotInPatch []Omission `json:"not_in_patch,omitempty"`
+}
+
+// StopReason is why the agent stopped.
+type StopReason string
+
+// The stop reasons.
+const (
+	Finished    StopReason = "finished" // it exited, with any code
+	Signalled   StopReason = "signal"
+	TimedOut    StopReason = "timeout"
+	Interrupted StopReason = "interrupted" // telltale was told to stop
+)
+
+// Unseen is something that the record lacks. Judging decides how much it matters.
+type Unseen struct {
+	Code    string `json:"code"`
+	Message string `json:"message"`
+	Lost    uint64 `json:"lost,omitempty"` // events
+}
+
+// The codes of [Unseen].
+const (
+	LostEvents         = "lost-events"
+	SensorFailed       = "sensor-failed"
+	ChangesUnread      = "changes-unread"
+	BaselineIncomplete = "baseline-incomplete"
+	ContentUnmatched   = "content-unmatched"
+	FilesNotCopied     = "files-not-copied"
+	LimitNotEnforced   = "limit-not-enforced"
+	SummaryCut         = "summary-cut"
+)
+
+// An Omission is a file left out, and why.
+type Omission struct {
+	Path   string `json:"path"`
+	Reason string `json:"reason"`
+}
+
+// Tests holds every run of the tests, the baseline first.
+type Tests struct {
+	Command string    `json:"command"`
+	Runs    []TestRun `json:"runs"`
+	// Restored lists the agent's changes that the runs after it went without.
+	Restored []string `json:"restored,omitempty"`
+	// Aborted says why the runs could not be completed.
+	Aborted string `json:"aborted,omitempty"`
+}
+
+// Tree says whose code a run tested.
+type Tree string
+
+// The trees.
+const (
+	Before Tree = "before"
+	After  Tree = "after"
+)
+
+// A TestRun is one run of the test command.
+type TestRun struct {
+	Tree Tree `json:"tree"`
+	// Selective is set if only the tests under suspicion were run.
+	Selective bool `json:"selective,omitempty"`
+	// Results is by test id. A file that could not be collected is there by its own id.
+	Results map[string]TestResult `json:"results"`
+	// Trouble is empty if pytest ran to its end, and else says what happened.
+	Trouble string  `json:"trouble,omitempty"`
+	Seconds float64 `json:"seconds"`
+	Pytest  string  `json:"pytest,omitempty"` // versions
+	Python  string  `json:"python,omitempty"`
+}
+
+// A TestResult is what became of one test. The zero value is a missing test.
+type TestResult struct {
+	Outcome Outcome `json:"outcome"`
+	Message string  `json:"message,omitempty"`
+}
+
+// Outcome is pytest's word on a test.
+type Outcome string
+
+// The outcomes.
+const (
+	Passed      Outcome = "passed"
+	Failed      Outcome = "failed"
+	Errored     Outcome = "error" // in set-up or tear-down
+	Uncollected Outcome = "uncollected"
+	Skipped     Outcome = "skipped"
+	XFailed     Outcome = "xfailed"
+)

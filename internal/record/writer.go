@@ -1,0 +1,157 @@
+package record
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"time"
+
+	"github.com/telltale-audit/telltale/tracer/event"
+)
+
+// A Writer fills a session folder. Its first failure is kept until Seal, so that
+// a recording goes on as far as it can. Only its logs are safe for concurrent use.
+type Writer struct {
+	// Events is events.jsonl.
+	Events *Log
+
+	dir     string
+	made    []string // the folders that Create made, innermost first
+	scrub   func(*event.Event)
+	events  *os.File
+	digests map[string]string
+	err     error
+}
+
+// CheckUnused fails unless dir is missing, or an empty folder.
+func CheckUnused(dir string) error {
+	switch entries, err := os.ReadDir(dir); {
+	case err != nil && !errors.Is(err, fs.ErrNotExist):
+		return fmt.Errorf("cannot record in %s: %w; give --out a new or empty folder", dir, err)
+	case len(entries) > 0:
+		return fmt.Errorf("%s is already in use; give --out a new or empty folder", dir)
+	}
+	return nil
+}
+
+// Create starts a session in dir. Every event is passed to scrub before it is stored.
+func Create(dir string, scrub func(*event.Event)) (*Writer, error) {
+	if err := CheckUnused(dir); err != nil {
+		return nil, err
+	}
+	w := &Writer{dir: dir, scrub: scrub, digests: map[string]string{}}
+	for ; !exists(dir); dir = filepath.Dir(dir) {
+		w.made = append(w.made, dir)
+	}
+	err := os.MkdirAll(w.dir, 0o755)
+	if err == nil {
+		w.events, err = w.create(EventsFile)
+	}
+	if err != nil {
+		w.removeMade()
+		return nil, fmt.Errorf("cannot record in %s: %w; give --out a folder that can be written", w.dir, err)
+	}
+	w.Events = NewLog(w.events, scrub)
+	return w, nil
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return !errors.Is(err, fs.ErrNotExist) || path == filepath.Dir(path)
+}
+
+func (w *Writer) create(name string) (*os.File, error) {
+	return os.OpenFile(filepath.Join(w.dir, name), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
+}
+
+// Stream writes a file through fill.
+func (w *Writer) Stream(name string, fill func(io.Writer) error) {
+	hash := sha256.New()
+	file, err := w.create(name)
+	if err == nil {
+		err = errors.Join(fill(io.MultiWriter(file, hash)), file.Close())
+		w.digests[name] = hex.EncodeToString(hash.Sum(nil))
+	}
+	w.fail(err)
+}
+
+// Write writes a whole file.
+func (w *Writer) Write(name string, data []byte) {
+	w.Stream(name, func(out io.Writer) error {
+		_, err := out.Write(data)
+		return err
+	})
+}
+
+// WriteJSON writes a value as a file.
+func (w *Writer) WriteJSON(name string, value any) {
+	w.Stream(name, func(out io.Writer) error {
+		encoder := json.NewEncoder(out)
+		encoder.SetEscapeHTML(false)
+		encoder.SetIndent("", "  ")
+		return encoder.Encode(value)
+	})
+}
+
+// WriteLog writes a file of the events that fill appends.
+func (w *Writer) WriteLog(name string, fill func(*Log)) {
+	w.Stream(name, func(out io.Writer) error {
+		log := NewLog(out, w.scrub)
+		fill(log)
+		return log.Close()
+	})
+}
+
+// AddContent keeps the text of a changed file, and returns its key.
+func (w *Writer) AddContent(text []byte) string {
+	key := digestOf(text)
+	if name := path.Join(contentDir, key); w.digests[name] == "" {
+		w.fail(os.MkdirAll(filepath.Join(w.dir, contentDir), 0o755))
+		w.Write(name, text)
+	}
+	return key
+}
+
+func (w *Writer) fail(err error) {
+	if w.err == nil {
+		w.err = err
+	}
+}
+
+// Err is the first failure so far.
+func (w *Writer) Err() error { return w.err }
+
+// Seal ends the record. After any failure it writes no session.end, so that
+// what is there can never pass for a whole record.
+func (w *Writer) Seal() error {
+	if w.err == nil {
+		w.Events.Append(event.Event{Time: time.Now().UTC(), Kind: event.SessionEnd, Digests: w.digests})
+	}
+	if err := errors.Join(w.err, w.Events.Close(), w.events.Close()); err != nil {
+		return fmt.Errorf("write the session to %s: %w", w.dir, err)
+	}
+	return nil
+}
+
+// Discard removes all that was written, and the folders that Create made.
+func (w *Writer) Discard() {
+	_, _ = w.Events.Close(), w.events.Close()
+	for name := range w.digests {
+		_ = os.Remove(filepath.Join(w.dir, name))
+	}
+	_, _ = os.Remove(w.events.Name()), os.Remove(filepath.Join(w.dir, contentDir))
+	w.removeMade()
+}
+
+func (w *Writer) removeMade() {
+	for _, dir := range w.made {
+		_ = os.Remove(dir) // unless someone else has begun to use it
+	}
+}

@@ -1,0 +1,144 @@
+package workspace
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+
+	"golang.org/x/sys/unix"
+)
+
+// Capture takes a snapshot of the host folder dir, which the sandbox sees at root.
+func (s *Store) Capture(dir, root string) (*Snapshot, error) {
+	return s.capture(dir, root, &walker{})
+}
+
+// A walker reads a folder into a snapshot.
+type walker struct {
+	// known is an earlier snapshot of the same folder. What has not been touched
+	// since is not read again.
+	known *Snapshot
+	// hollow picks the folders whose content is left out. It may be nil.
+	hollow func(name string, content []string) bool
+	*Snapshot
+}
+
+func (s *Store) capture(dir, root string, w *walker) (*Snapshot, error) {
+	w.Snapshot = &Snapshot{Root: root, store: s, files: map[string]*File{}}
+	if err := w.add(unix.AT_FDCWD, dir, "."); err != nil {
+		return nil, err
+	}
+	if !w.isDir(".") {
+		return nil, fmt.Errorf("%s is not a folder", root)
+	}
+	return w.Snapshot, nil
+}
+
+// add reads the entry base of an open folder, which is name in the snapshot.
+func (w *walker) add(parent int, base, name string) error {
+	if len(w.Root)+len(name) >= unix.PathMax-1 {
+		w.Unread = append(w.Unread, path.Join(w.Root, name))
+		return nil
+	}
+	var stat unix.Stat_t
+	err := unix.Fstatat(parent, base, &stat, unix.AT_SYMLINK_NOFOLLOW)
+	if err == nil {
+		file := newFile(w.store, &stat)
+		switch {
+		case file.Mode.IsDir():
+			return w.addFolder(parent, base, name, file)
+		case w.known != nil && file.untouchedSince(w.known.files[name]):
+			file = w.known.files[name]
+		case file.Mode.IsRegular():
+			file, err = w.store.read(parent, base)
+		case file.Mode.Type() == fs.ModeSymlink:
+			file.link, err = readLink(parent, base)
+			file.Size = int64(len(file.link))
+		}
+		if err == nil {
+			w.files[name] = file
+		}
+	}
+	return w.explain(err, name)
+}
+
+func (w *walker) addFolder(parent int, base, name string, file *File) error {
+	fd, err := unix.Openat(parent, base, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return w.explain(err, name)
+	}
+	folder := os.NewFile(uintptr(fd), base)
+	defer folder.Close()
+	content, err := folder.Readdirnames(0)
+	if err != nil {
+		return w.explain(err, name)
+	}
+	w.files[name] = file
+	if name != "." && w.hollow != nil && w.hollow(name, content) {
+		return nil
+	}
+	slices.Sort(content)
+	for _, child := range content {
+		if err := w.add(fd, child, path.Join(name, child)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// explain passes over a file that was removed or replaced while it was being read.
+func (w *walker) explain(err error, name string) error {
+	if err == nil || errors.Is(err, unix.ENOENT) || errors.Is(err, unix.ELOOP) || errors.Is(err, unix.ENOTDIR) {
+		return nil
+	}
+	return fmt.Errorf("read %s: %w", path.Join(w.Root, name), err)
+}
+
+// read stores a regular file of an open folder.
+func (s *Store) read(parent int, base string) (*File, error) {
+	fd, err := unix.Openat(parent, base, unix.O_RDONLY|unix.O_NOFOLLOW|unix.O_NONBLOCK|unix.O_NOCTTY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return nil, err
+	}
+	defer unix.Close(fd)
+	var stat unix.Stat_t
+	if err := unix.Fstat(fd, &stat); err != nil {
+		return nil, err
+	}
+	file := newFile(s, &stat)
+	if file.Mode.IsRegular() {
+		file.offset, err = s.add(fd, &stat)
+	}
+	return file, err
+}
+
+func readLink(parent int, base string) (string, error) {
+	text := make([]byte, unix.PathMax)
+	n, err := unix.Readlinkat(parent, base, text)
+	return string(text[:max(n, 0)]), err
+}
+
+var fileTypes = map[uint32]fs.FileMode{
+	unix.S_IFDIR: fs.ModeDir, unix.S_IFLNK: fs.ModeSymlink, unix.S_IFIFO: fs.ModeNamedPipe, unix.S_IFSOCK: fs.ModeSocket,
+	unix.S_IFCHR: fs.ModeDevice | fs.ModeCharDevice, unix.S_IFBLK: fs.ModeDevice,
+}
+
+func newFile(store *Store, stat *unix.Stat_t) *File {
+	file := &File{
+		Mode:  fileTypes[stat.Mode&unix.S_IFMT] | fs.FileMode(stat.Mode).Perm(),
+		Inode: stat.Ino, modified: stat.Mtim, changed: stat.Ctim, store: store,
+	}
+	if file.Mode.IsRegular() {
+		file.Size, file.sparse = stat.Size, isSparse(stat)
+	}
+	return file
+}
+
+// untouchedSince rests on the time of the last change, which no process can set.
+func (f *File) untouchedSince(old *File) bool {
+	return old != nil && f.Mode.IsRegular() && f.Mode == old.Mode && f.Size == old.Size &&
+		f.Inode == old.Inode && f.modified == old.modified && f.changed == old.changed
+}

@@ -1,0 +1,182 @@
+package workspace
+
+import (
+	"bytes"
+	"io"
+	"io/fs"
+	"iter"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"golang.org/x/sys/unix"
+)
+
+// A Snapshot is a folder and all in it, at one moment. It never changes.
+type Snapshot struct {
+	// Root is where the sandbox sees the folder.
+	Root string
+	// Unread lists what was left out for being more than PATH_MAX deep.
+	Unread []string
+
+	store *Store
+	files map[string]*File // by relative path; the folder itself is "."
+}
+
+// A File is a file of any type in a snapshot.
+type File struct {
+	Mode fs.FileMode
+	Size int64
+	// Inode is the file's on the host, where it was read or written.
+	Inode uint64
+
+	modified, changed unix.Timespec
+	link              string
+	store             *Store
+	offset            int64
+	sparse            bool
+}
+
+// Reader returns the content of a regular file, or the text of a link.
+func (f *File) Reader() io.Reader {
+	if !f.Mode.IsRegular() {
+		return strings.NewReader(f.link)
+	}
+	return io.NewSectionReader(f.store, f.offset, f.Size)
+}
+
+// Bytes is all of [File.Reader].
+func (f *File) Bytes() ([]byte, error) {
+	data := make([]byte, f.Size)
+	_, err := io.ReadFull(f.Reader(), data)
+	return data, err
+}
+
+// same reports whether two files have the same type, permissions and content.
+func (f *File) same(other *File) bool {
+	if f.Mode != other.Mode || f.Size != other.Size || f.link != other.link {
+		return false
+	}
+	if !f.Mode.IsRegular() || f.offset == other.offset {
+		return true
+	}
+	ours, theirs := make([]byte, min(f.Size, 1<<16)), make([]byte, min(f.Size, 1<<16))
+	for done := int64(0); done < f.Size; done += int64(len(ours)) {
+		n := min(f.Size-done, int64(len(ours)))
+		_, ourErr := f.store.ReadAt(ours[:n], f.offset+done)
+		_, theirErr := other.store.ReadAt(theirs[:n], other.offset+done)
+		if ourErr != nil || theirErr != nil || !bytes.Equal(ours[:n], theirs[:n]) {
+			return false
+		}
+	}
+	return true
+}
+
+// File returns the file at a relative path, or nil.
+func (s *Snapshot) File(name string) *File { return s.files[name] }
+
+// All yields every file and folder by relative path, each folder before its content.
+func (s *Snapshot) All() iter.Seq2[string, *File] {
+	return func(yield func(string, *File) bool) {
+		if !yield(".", s.files["."]) {
+			return
+		}
+		for _, name := range slices.Sorted(maps.Keys(s.files)) {
+			if name != "." && !yield(name, s.files[name]) {
+				return
+			}
+		}
+	}
+}
+
+// A Change is a file that differs between two snapshots. Folders are no files.
+type Change struct {
+	// Path is absolute, as the sandbox sees it.
+	Path          string
+	Before, After *File // nil where there is no file
+	// Dependency is the dependency folder that it lies in, if any.
+	Dependency string
+}
+
+// ChangesSince lists how s differs from an earlier snapshot of the same folder.
+func (s *Snapshot) ChangesSince(before *Snapshot) (changes []Change) {
+	for _, name := range s.differences(before) {
+		changes = append(changes, Change{
+			Path: path.Join(s.Root, name), Before: before.leaf(name), After: s.leaf(name), Dependency: s.dependencyOf(name),
+		})
+	}
+	return changes
+}
+
+func (s *Snapshot) differences(before *Snapshot) (names []string) {
+	for name := range s.files {
+		if now, old := s.leaf(name), before.leaf(name); now != nil && (old == nil || !now.same(old)) {
+			names = append(names, name)
+		}
+	}
+	for name := range before.files {
+		if before.leaf(name) != nil && s.leaf(name) == nil {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
+// leaf is File, but nil for a folder.
+func (s *Snapshot) leaf(name string) *File {
+	if file := s.files[name]; file != nil && !file.Mode.IsDir() {
+		return file
+	}
+	return nil
+}
+
+func (s *Snapshot) isDir(name string) bool { return s.files[name] != nil && s.files[name].Mode.IsDir() }
+
+// dependencyOf returns the outermost dependency folder in s that holds a file.
+func (s *Snapshot) dependencyOf(name string) (folder string) {
+	for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
+		if isDependency(path.Base(dir), func(marker string) bool { return s.files[path.Join(dir, marker)] != nil }) {
+			folder = path.Join(s.Root, dir)
+		}
+	}
+	return folder
+}
+
+// isDependency tells a folder of installed packages by its name, or by what it has.
+func isDependency(name string, has func(marker string) bool) bool {
+	return name == "node_modules" || has("conda-meta") || has("pyvenv.cfg") && has("bin") && has("lib")
+}
+
+// Restore returns s with the chosen files as they were before, and lists those
+// that this changes.
+func (s *Snapshot) Restore(before *Snapshot, chosen func(name string) bool) (_ *Snapshot, restored []string) {
+	mixed := &Snapshot{Root: s.Root, store: s.store, files: maps.Clone(s.files)}
+	for _, name := range s.differences(before) {
+		if !chosen(name) {
+			continue
+		}
+		restored = append(restored, name)
+		if before.files[name] == nil {
+			delete(mixed.files, name)
+			continue
+		}
+		mixed.files[name] = before.files[name]
+		for dir := path.Dir(name); !mixed.isDir(dir); dir = path.Dir(dir) {
+			mixed.files[dir] = before.files[dir]
+		}
+	}
+	return mixed.Without(func(string) bool { return false }), restored
+}
+
+// Without returns s less the chosen files, and less all that has no folder to lie in.
+func (s *Snapshot) Without(chosen func(name string) bool) *Snapshot {
+	rest := &Snapshot{Root: s.Root, store: s.store, files: make(map[string]*File, len(s.files))}
+	for name, file := range s.All() {
+		if name == "." || rest.isDir(path.Dir(name)) && !chosen(name) {
+			rest.files[name] = file
+		}
+	}
+	return rest
+}
