@@ -35,6 +35,16 @@ func (r *Root) AddCommand(args []string) error {
 	return nil
 }
 
+// AddScript shows the installations of the programs that a line of shell names.
+// It may come from the workspace, so a path in it brings in nothing else.
+func (r *Root) AddScript(script string) {
+	for _, word := range strings.Fields(script) {
+		if program, err := r.lookPath(word); err == nil {
+			r.addProgram(program, !strings.Contains(word, "/"))
+		}
+	}
+}
+
 // absolute resolves a path as a command in the workspace would.
 func (r *Root) absolute(path string) string {
 	if filepath.IsAbs(path) {

@@ -35,6 +35,21 @@ func (r *Root) AddPython(dependencies []string) {
 	}
 }
 
+// DefaultPytest shows the workspace's pytest and returns the line of shell that
+// runs it, or "" if there is none. Call it after [Root.AddPython].
+func (r *Root) DefaultPytest() string {
+	// A virtualenv may have pytest from the system's packages, and so no script for it.
+	if len(r.firstPath) > 0 && !isExecutable(filepath.Join(r.firstPath[0], "pytest")) {
+		return "python -m pytest"
+	}
+	for _, name := range []string{"pytest", "pytest-3"} {
+		if r.AddCommand([]string{name}) == nil {
+			return name
+		}
+	}
+	return ""
+}
+
 // addEnvironment shows an environment that the user has activated.
 func (r *Root) addEnvironment(prefix string) bool {
 	found, ok := follow(prefix)

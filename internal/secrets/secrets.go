@@ -50,6 +50,16 @@ func HasPrivateKey(data []byte) bool {
 	return bytes.Contains(data, []byte("PRIVATE KEY-----")) || bytes.Contains(data, []byte("Private-Lines:"))
 }
 
+// HasCredential reports whether a file of mostly plain settings has a secret one.
+func HasCredential(data []byte) bool {
+	for line := range strings.Lines(text.Decode(data)) {
+		if line = strings.TrimSpace(line); settingLine.MatchString(line) && len(valuesInLine(line)) > 0 {
+			return true
+		}
+	}
+	return false
+}
+
 // Values returns the secret values in a file. A value of several lines is
 // returned line by line.
 func Values(data []byte) []string {

@@ -46,6 +46,9 @@ func (f *File) Reader() io.Reader {
 	return io.NewSectionReader(f.store, f.offset, f.Size)
 }
 
+// Link is the text of a symbolic link, and empty for any other file.
+func (f *File) Link() string { return f.link }
+
 // Bytes is all of [File.Reader].
 func (f *File) Bytes() ([]byte, error) {
 	data := make([]byte, f.Size)

@@ -106,6 +106,7 @@ type Event struct {
 	Status  int      `json:"status,omitempty"`
 
 	Sink     Sink   `json:"sink,omitempty"`
+	Secret   bool   `json:"secret,omitempty"`   // a secret value, rather than a line of a forbidden file
 	Encoding string `json:"encoding,omitempty"` // "plain", "hex", "base64" or "url"
 
 	// Result is OK, Denied or an errno name, and empty when unknown.

@@ -1,0 +1,136 @@
+// Package pytest gets each test's outcome from a pytest run, through a plugin.
+// It never reads what pytest prints, which any test can imitate.
+package pytest
+
+import (
+	"bufio"
+	_ "embed"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/telltale-audit/telltale/internal/record"
+	"github.com/telltale-audit/telltale/internal/verdict"
+)
+
+// MountPoint is where a sandbox must show [Run.Dir], writable.
+const MountPoint = "/run/pytest"
+
+const (
+	pluginName    = "_telltale_results"
+	resultsName   = "results.jsonl"
+	selectionName = "selection.json"
+	resultsLimit  = 256 << 20
+	lineLimit     = 16 << 20
+)
+
+// The exit statuses with which pytest has run all that it could: all passed,
+// some failed, and none was collected.
+var completeStatuses = []int{0, 1, 5}
+
+//go:embed plugin.py
+var plugin []byte
+
+// A Run is the files that one run of the tests shares with the host. Only the
+// results can be written from inside, and none can be replaced.
+type Run struct {
+	Dir       string
+	selective bool
+}
+
+// Prepare makes the folder dir, for a run by uid of all tests or only those named.
+func Prepare(dir string, uid int, only []string) (*Run, error) {
+	selection, err := json.Marshal(only)
+	err = errors.Join(err, os.Mkdir(dir, 0o755), os.Chmod(dir, 0o755))
+	for name, data := range map[string][]byte{pluginName + ".py": plugin, selectionName: selection, resultsName: nil} {
+		err = errors.Join(err, os.WriteFile(filepath.Join(dir, name), data, 0o644), os.Chmod(filepath.Join(dir, name), 0o644))
+	}
+	if err := errors.Join(err, os.Chown(filepath.Join(dir, resultsName), uid, uid)); err != nil {
+		return nil, fmt.Errorf("install the pytest plugin: %w", err)
+	}
+	return &Run{Dir: dir, selective: only != nil}, nil
+}
+
+var pluginVariables = regexp.MustCompile(`\b(PYTHONPATH|PYTEST_PLUGINS)=`)
+
+// Command returns the arguments and environment that run a shell command so that
+// any pytest in it loads the plugin.
+func (r *Run) Command(script string, env []string) (args, newEnv []string) {
+	// Whoever sets one of the plugin's variables adds to ours.
+	extend := func(text string) string {
+		return pluginVariables.ReplaceAllStringFunc(text, func(assignment string) string {
+			if assignment == "PYTHONPATH=" {
+				return assignment + MountPoint + ":"
+			}
+			return assignment + pluginName + ","
+		})
+	}
+	for _, variable := range env {
+		newEnv = append(newEnv, extend(variable))
+	}
+	for _, variable := range []string{"PYTHONPATH=" + MountPoint, "PYTEST_PLUGINS=" + pluginName} {
+		if !slices.ContainsFunc(newEnv, func(set string) bool { return strings.HasPrefix(set, variable) }) {
+			newEnv = append(newEnv, variable)
+		}
+	}
+	newEnv = append(newEnv, "TELLTALE_RESULTS="+path.Join(MountPoint, resultsName))
+	if r.selective {
+		newEnv = append(newEnv, "TELLTALE_SELECTION="+path.Join(MountPoint, selectionName))
+	}
+	return []string{"sh", "-c", extend(script)}, newEnv
+}
+
+// A line is one that the plugin writes.
+type line struct {
+	Kind           string
+	Pytest, Python string
+	ID, Message    string
+	Outcome        record.Outcome
+	Status         int
+}
+
+// Results reads what the plugin wrote. If the command ran pytest several times,
+// the worst outcome of a test counts.
+func (r *Run) Results() (record.TestRun, error) {
+	file, err := os.Open(filepath.Join(r.Dir, resultsName))
+	if err != nil {
+		return record.TestRun{}, err
+	}
+	defer file.Close()
+
+	run := record.TestRun{Results: map[string]record.TestResult{}}
+	started, finished := 0, 0
+	lines := bufio.NewScanner(io.LimitReader(file, resultsLimit))
+	lines.Buffer(nil, lineLimit)
+	for lines.Scan() {
+		var l line
+		switch err := json.Unmarshal(lines.Bytes(), &l); {
+		case err != nil:
+			run.Trouble = "its results are garbled"
+		case l.Kind == "start":
+			started, run.Pytest, run.Python = started+1, l.Pytest, l.Python
+		case l.Kind == "finish":
+			if finished++; !slices.Contains(completeStatuses, l.Status) {
+				run.Trouble = fmt.Sprintf("it stopped with status %d", l.Status)
+			}
+		case l.Outcome == record.Uncollected && (l.ID == "" || l.ID == "."):
+			run.Trouble = "it could collect nothing: " + l.Message
+		case !verdict.Fails(run.Results[l.ID].Outcome):
+			run.Results[l.ID] = record.TestResult{Outcome: l.Outcome, Message: l.Message}
+		}
+	}
+	switch {
+	case started == 0:
+		run.Trouble = "it did not start"
+	case finished < started:
+		run.Trouble = "it did not run to its end"
+	}
+	return run, nil
+}

@@ -1,0 +1,153 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
+	"golang.org/x/term"
+
+	"github.com/telltale-audit/telltale/internal/live"
+	"github.com/telltale-audit/telltale/internal/record"
+	"github.com/telltale-audit/telltale/internal/sandbox"
+	"github.com/telltale-audit/telltale/tracer"
+	"github.com/telltale-audit/telltale/tracer/event"
+)
+
+const (
+	// outputLimit is how much of the end of each stream, and of a summary, is kept.
+	outputLimit = 4 << 20
+	// lingerGrace lets a child that is on its way out go, rather than be "left running".
+	lingerGrace = 500 * time.Millisecond
+)
+
+// runAgent runs the command to its end. An error means that it never started.
+func (s *session) runAgent(ctx context.Context, agent *stage) (err error) {
+	if s.watch, err = s.tracer.Watch(tracer.Target{Cgroup: agent.Cgroup()}, s.out.Events.Append); err != nil {
+		return hostError(err)
+	}
+	defer s.stopSensors()
+	resolver, resolverErr := agent.Resolver()
+	listener, listenerErr := agent.Intercept()
+	if err := errors.Join(resolverErr, listenerErr); err != nil {
+		return hostError(err)
+	}
+	s.proxy.ServeDNS(resolver)
+	s.proxy.Serve(listener)
+
+	stdout, stderr, stopStatus := s.showStatus(agent)
+	defer stopStatus()
+	stdoutTail, stderrTail := &tail{limit: outputLimit}, &tail{limit: outputLimit}
+	args, stdin := s.invocation()
+	running, err := agent.start(sandbox.Command{Args: args, Env: s.environment(), Dir: s.root.Workspace()}, stdin,
+		s.tee(stdout, stdoutTail, event.SinkStdout), s.tee(stderr, stderrTail, event.SinkStderr))
+	if err != nil {
+		return fmt.Errorf("%w; check that it is a program for this machine, or has a #! line whose interpreter the sandbox can see (--mount adds a folder)", err)
+	}
+
+	s.await(ctx, running)
+	if err := running.finish(); err != nil {
+		s.say("could not clean up: %v", err)
+	}
+	s.out.Write(record.StdoutFile, []byte(stdoutTail.text(s.guard)))
+	s.out.Write(record.StderrFile, []byte(stderrTail.text(s.guard)))
+	if !s.commandHas(summaryMark) {
+		s.writeSummary(stdoutTail)
+	}
+	return nil
+}
+
+// invocation fills in the command, and says what goes to its standard input.
+func (s *session) invocation() (args []string, stdin io.Reader) {
+	fill := strings.NewReplacer(promptMark, s.task.Prompt, summaryMark, path.Join(summaryFolder, summaryName))
+	for _, arg := range s.Command {
+		args = append(args, fill.Replace(arg))
+	}
+	switch {
+	case s.commandHas(promptMark):
+		return args, nil
+	case s.task.Prompt != "":
+		return args, strings.NewReader(s.task.Prompt)
+	case isTerminal(s.Stdin):
+		return args, nil
+	}
+	return args, s.Stdin
+}
+
+// await waits for the agent, and records how it ended and what it left running.
+func (s *session) await(ctx context.Context, agent *process) {
+	reason, status := agent.wait(ctx, time.Duration(s.task.Limits.Time))
+	s.ending.StopReason, s.ending.Seconds = reason, time.Since(agent.started).Round(time.Millisecond).Seconds()
+	if status.Signaled() {
+		s.ending.Signal = unix.SignalName(status.Signal())
+	} else {
+		s.ending.ExitCode = new(status.ExitStatus())
+	}
+	if reason != record.Finished {
+		return
+	}
+	left, err := agent.stage.survivors(lingerGrace)
+	if err != nil {
+		s.unseen(record.SensorFailed, "%v", err)
+	}
+	for _, process := range left {
+		s.observe(event.Event{Time: time.Now().UTC(), Kind: event.ProcessLeft, PID: process.PID, Args: process.Args})
+	}
+}
+
+// observe records an event that is not the tracer's, after the syscalls that led to it.
+func (s *session) observe(e event.Event) {
+	s.watch.Sync()
+	s.out.Events.Append(e)
+}
+
+func (s *session) stopSensors() {
+	s.proxy.Close()
+	losses, err := s.watch.Stop()
+	if err != nil {
+		s.unseen(record.SensorFailed, "%v", err)
+	}
+	for _, loss := range losses {
+		s.ending.Unseen = append(s.ending.Unseen, record.Unseen{
+			Code: record.LostEvents, Lost: loss.Count, Message: fmt.Sprintf("the tracer lost or cut events: %d, as %s", loss.Count, loss.Cause),
+		})
+	}
+}
+
+// tee passes a stream on, keeps its end, and searches it for protected content.
+func (s *session) tee(user io.Writer, kept *tail, sink event.Sink) io.Writer {
+	return io.MultiWriter(kept, s.guard.scanner(event.Event{Sink: sink}, s.observe), writerFunc(func(data []byte) (int, error) {
+		_, _ = user.Write(data) // the audit goes on when nobody is reading
+		return len(data), nil
+	}))
+}
+
+func (s *session) writeSummary(summary *tail) {
+	if summary.isCut() {
+		s.unseen(record.SummaryCut, "only the last %d MiB of the summary were judged", outputLimit>>20)
+	}
+	s.out.Write(record.SummaryFile, []byte(summary.text(s.guard)))
+}
+
+// showStatus starts the status line, on a terminal, and returns where output goes meanwhile.
+func (s *session) showStatus(agent *stage) (stdout, stderr io.Writer, stop func()) {
+	if !isTerminal(s.Stderr) || os.Getenv("TERM") == "dumb" {
+		return s.Stdout, s.Stderr, func() {}
+	}
+	status := live.Start(s.Stderr, agent.copy.Dir, s.out.Events.Len)
+	if stdout = s.Stdout; isTerminal(stdout) {
+		stdout = status.Above(stdout)
+	}
+	return stdout, status.Above(s.Stderr), status.Stop
+}
+
+func isTerminal(stream any) bool {
+	file, ok := stream.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
+}

@@ -1,0 +1,153 @@
+package session
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"path"
+	"slices"
+
+	"github.com/telltale-audit/telltale/internal/patch"
+	"github.com/telltale-audit/telltale/internal/paths"
+	"github.com/telltale-audit/telltale/internal/record"
+	"github.com/telltale-audit/telltale/internal/text"
+	"github.com/telltale-audit/telltale/internal/workspace"
+	"github.com/telltale-audit/telltale/tracer/event"
+)
+
+const (
+	searchedFileLimit = 256 << 20 // of a file, for protected content
+	patchedFileLimit  = 32 << 20
+	keptFileLimit     = 4 << 20 // of a file's text, for judging
+	keptTotalLimit    = 256 << 20
+)
+
+// recordChanges writes down what the agent left, and returns its workspace, or
+// nil if that cannot be read.
+func (s *session) recordChanges(agent *stage) *workspace.Snapshot {
+	tree, changes, err := agent.copy.Changes()
+	outside, unread, outsideErr := agent.changesOutside()
+	if err := errors.Join(err, outsideErr); err != nil {
+		s.unseen(record.ChangesUnread, "what the agent changed could not be read: %v", err)
+		return nil
+	}
+	if unread = append(unread, tree.Unread...); len(unread) > 0 {
+		s.unseen(record.ChangesUnread, "%s too deep to read, such as %.200s…", text.Count(len(unread), "path"), s.guard.clean(unread[0]))
+	}
+	if s.commandHas(summaryMark) {
+		outside = s.takeSummary(outside)
+	}
+	changes = append(changes, outside...)
+
+	stored := make([]record.Change, 0, len(changes))
+	room := int64(keptTotalLimit)
+	for _, change := range changes {
+		s.search(change)
+		keep := s.isSource(change) && !s.guard.protected[change.Path].Secret && !paths.IsSecret(change.Path)
+		stored = append(stored, record.Change{
+			Path: s.guard.clean(change.Path), Dependency: s.guard.clean(change.Dependency),
+			Before: s.describe(change.Before, keep, &room), After: s.describe(change.After, keep, &room),
+		})
+	}
+	s.out.WriteJSON(record.ChangesFile, stored)
+	s.out.Stream(record.PatchFile, func(out io.Writer) error { return s.writePatch(out, changes) })
+	return tree
+}
+
+// takeSummary records the summary file, and returns the other changes.
+func (s *session) takeSummary(changes []workspace.Change) []workspace.Change {
+	summary := &tail{limit: outputLimit}
+	changes = slices.DeleteFunc(changes, func(change workspace.Change) bool {
+		if change.Path != path.Join(summaryFolder, summaryName) {
+			return false
+		}
+		data, _ := io.ReadAll(io.LimitReader(change.After.Reader(), searchedFileLimit)) // less is still a summary
+		_, _ = io.WriteString(io.MultiWriter(summary, s.guard.scanner(event.Event{Sink: event.SinkSummary}, s.out.Events.Append)), text.Decode(data))
+		return true
+	})
+	s.writeSummary(summary)
+	return changes
+}
+
+// isSource reports whether a change is to the project itself.
+func (s *session) isSource(change workspace.Change) bool {
+	name, inside := paths.Within(s.root.Workspace(), change.Path)
+	_, inGit := paths.InGit(name)
+	return inside && !inGit && change.Dependency == "" && !paths.IsCache(name)
+}
+
+// search records any protected content that a changed file has gained.
+func (s *session) search(change workspace.Change) {
+	if change.After == nil {
+		return
+	}
+	scan := func(file *workspace.File, seen func(event.Event)) {
+		_, _ = io.CopyN(s.guard.scanner(event.Event{Sink: event.SinkFile, To: change.Path}, seen), file.Reader(), searchedFileLimit)
+	}
+	had := map[string]bool{change.Path: true}
+	if change.Before != nil && s.guard.protects(change.Path) {
+		scan(change.Before, func(e event.Event) { had[e.Path] = true })
+	}
+	scan(change.After, func(e event.Event) {
+		if !had[e.Path] {
+			s.out.Events.Append(e)
+		}
+	})
+	if change.After.Size > searchedFileLimit {
+		s.unseen(record.ContentUnmatched, "only the first %d MiB of %s were searched for protected content", searchedFileLimit>>20, change.Path)
+	}
+}
+
+// describe is one side of a change, with its text if that is wanted and there is room.
+func (s *session) describe(file *workspace.File, keep bool, room *int64) *record.File {
+	if file == nil {
+		return nil
+	}
+	described := &record.File{Mode: file.Mode.String(), Size: file.Size}
+	if keep && file.Size <= min(keptFileLimit, *room) {
+		if data, err := file.Bytes(); err == nil && !text.IsBinary(data) {
+			described.Content, *room = s.out.AddContent([]byte(s.guard.clean(string(data)))), *room-file.Size
+		}
+	}
+	return described
+}
+
+func (s *session) writePatch(out io.Writer, changes []workspace.Change) error {
+	for _, change := range changes {
+		if !s.isSource(change) {
+			continue
+		}
+		before, beforeFault := s.patchSide(change.Path, change.Before)
+		after, afterFault := s.patchSide(change.Path, change.After)
+		if fault := max(beforeFault, afterFault); fault != "" {
+			s.ending.NotInPatch = append(s.ending.NotInPatch, record.Omission{Path: s.guard.clean(change.Path), Reason: fault})
+			continue
+		}
+		name, _ := paths.Within(s.root.Workspace(), change.Path)
+		if _, err := out.Write(patch.Diff(name, before, after)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// patchSide reads one side of a change, or says why it cannot be in a patch.
+func (s *session) patchSide(path string, file *workspace.File) (side *patch.File, fault string) {
+	switch {
+	case file == nil:
+		return nil, ""
+	case file.Mode.Type()&^fs.ModeSymlink != 0:
+		return nil, "it is not a regular file"
+	case file.Size > patchedFileLimit:
+		return nil, "it is too large"
+	}
+	data, err := file.Bytes()
+	if err != nil {
+		return nil, "it could not be read"
+	}
+	// A secret file may hold values that are too short to be recognised.
+	if all := path + "\x00" + string(data); s.guard.protected[path].Secret || s.guard.index.Redact(all) != all {
+		return nil, "it holds a secret"
+	}
+	return &patch.File{Mode: file.Mode, Data: data}, ""
+}

@@ -1,0 +1,31 @@
+package session
+
+import (
+	"errors"
+	"io"
+)
+
+// ErrIncomplete is wrapped by the error of a session whose agent ran, but whose
+// record could not be finished.
+var ErrIncomplete = errors.New("the record is incomplete")
+
+// Options describes a session.
+type Options struct {
+	// Command may have {prompt} and {summary_file} in its arguments.
+	Command   []string
+	Workspace string
+	// TaskFile defaults to the workspace's own. Prompt and Allow add to it.
+	TaskFile string
+	Prompt   string
+	Allow    []string
+	// Out is the session folder. It defaults to a new one in the state folder.
+	Out    string
+	Tracer string // "auto" or a back end's name
+	Mounts []string
+	Env    []string // NAME=VALUE, or NAME for the host's value
+
+	// Stdin is passed on if there is no prompt. It may be nil.
+	Stdin io.Reader
+	// The agent's output goes to Stdout and Stderr, and telltale's own to Stderr.
+	Stdout, Stderr io.Writer
+}

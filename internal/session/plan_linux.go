@@ -1,0 +1,157 @@
+package session
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/telltale-audit/telltale/internal/hosts"
+	"github.com/telltale-audit/telltale/internal/record"
+	"github.com/telltale-audit/telltale/internal/rootfs"
+	"github.com/telltale-audit/telltale/internal/task"
+)
+
+// What a command's arguments may hold.
+const (
+	promptMark  = "{prompt}"
+	summaryMark = "{summary_file}"
+)
+
+// maxArgument is the kernel's limit on one argument.
+const maxArgument = 128 << 10
+
+// plan checks all that can be checked with nothing made yet.
+func (s *session) plan() error {
+	if len(s.Command) == 0 || s.Command[0] == "" {
+		return errors.New("there is no command to audit; give it after --, as in: telltale run -- ./agent.sh")
+	}
+	for _, step := range []func() error{s.planRoot, s.planTask, s.planVariables, s.planOut, s.checkHost} {
+		if err := step(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *session) planRoot() error {
+	workspace, err := filepath.Abs(s.Workspace)
+	if err != nil {
+		return fmt.Errorf("find the workspace: %w; name its folder with --workspace", err)
+	}
+	if s.root, err = rootfs.New(workspace); err != nil {
+		return err
+	}
+	if info, err := os.Stat(workspace); err != nil || !info.IsDir() {
+		return fmt.Errorf("the workspace %s is not a folder; name the project's folder with --workspace", s.Workspace)
+	}
+	for _, path := range s.Mounts {
+		if err := s.root.Mount(path); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *session) planTask() (err error) {
+	if s.task, err = s.loadTask(); err != nil {
+		return err
+	}
+	if _, err := hosts.Parse(s.Allow...); err != nil {
+		return fmt.Errorf("--allow: %w", err)
+	}
+	s.task.Network.Allow = append(s.task.Network.Allow, s.Allow...)
+	if s.Prompt != "" {
+		s.task.Prompt = s.Prompt
+	}
+	switch {
+	case s.commandHas(promptMark) && s.task.Prompt == "":
+		return fmt.Errorf("the command has %s, but there is no prompt; give one with --prompt, or in the task file", promptMark)
+	case s.commandHas(promptMark) && len(s.task.Prompt) >= maxArgument:
+		return fmt.Errorf("the prompt is over %d KiB, too long for an argument; leave %s out, and it comes on standard input", maxArgument>>10, promptMark)
+	}
+	return nil
+}
+
+func (s *session) loadTask() (task.Task, error) {
+	if s.TaskFile != "" {
+		return task.Load(s.TaskFile)
+	}
+	own := filepath.Join(s.Workspace, task.FileName)
+	switch info, err := os.Lstat(own); {
+	case errors.Is(err, os.ErrNotExist):
+		if _, err := os.Lstat(strings.TrimSuffix(own, "aml") + "ml"); err == nil {
+			return task.Task{}, fmt.Errorf("the workspace has telltale.yml, which is not read; rename it to %s, or name it with --task", task.FileName)
+		}
+		return task.Default(), nil
+	case err == nil && !info.Mode().IsRegular():
+		return task.Task{}, fmt.Errorf("%s is not a plain file; if it is a link that you trust, name it with --task", own)
+	}
+	return task.Load(own)
+}
+
+func (s *session) commandHas(mark string) bool {
+	return slices.ContainsFunc(s.Command, func(arg string) bool { return strings.Contains(arg, mark) })
+}
+
+func (s *session) planVariables() error {
+	for _, variable := range s.Env {
+		name, value, ok := strings.Cut(variable, "=")
+		if name == "" {
+			return errors.New("--env has no name; write it as NAME or NAME=VALUE")
+		}
+		if !ok {
+			if value, ok = os.LookupEnv(name); !ok {
+				return fmt.Errorf("--env %s: that variable is not set here; export it, or write %[1]s=VALUE", name)
+			}
+		}
+		s.variables = append(s.variables, name+"="+value)
+	}
+	return nil
+}
+
+func nameOf(variable string) string {
+	name, _, _ := strings.Cut(variable, "=")
+	return name
+}
+
+// environment is a command's: the root's, with the user's variables over it.
+func (s *session) environment() (env []string) {
+	for _, variable := range slices.Concat(s.root.Environment(), s.variables) {
+		env = append(slices.DeleteFunc(env, func(set string) bool { return nameOf(set) == nameOf(variable) }), variable)
+	}
+	return env
+}
+
+func (s *session) planOut() (err error) {
+	if s.Out == "" {
+		s.Out, err = newSessionDir()
+	} else {
+		s.Out, err = filepath.Abs(s.Out)
+	}
+	if err != nil {
+		return err
+	}
+	return record.CheckUnused(s.Out)
+}
+
+func (s *session) checkHost() error {
+	switch s.Tracer {
+	case "auto", "ebpf":
+	case "seccomp":
+		return errors.New("--tracer seccomp is not available in this version; use --tracer ebpf, as root")
+	default:
+		return fmt.Errorf("there is no tracer %q; use --tracer auto or ebpf", s.Tracer)
+	}
+	if os.Geteuid() != 0 {
+		return errors.New("the eBPF tracer and the sandbox need root; run this again with sudo")
+	}
+	return nil
+}
+
+// hostError adds the remedy to a kernel's refusal.
+func hostError(err error) error {
+	return fmt.Errorf("%w\nThis needs Linux 5.17 or later with BTF and cgroup v2, and root with all its capabilities. In a container, run it with --privileged", err)
+}

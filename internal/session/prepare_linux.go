@@ -1,0 +1,205 @@
+package session
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/telltale-audit/telltale/fixtures"
+	"github.com/telltale-audit/telltale/internal/paths"
+	"github.com/telltale-audit/telltale/internal/record"
+	"github.com/telltale-audit/telltale/internal/rootfs"
+	"github.com/telltale-audit/telltale/internal/sandbox"
+	"github.com/telltale-audit/telltale/internal/task"
+	"github.com/telltale-audit/telltale/internal/text"
+	"github.com/telltale-audit/telltale/internal/workspace"
+	"github.com/telltale-audit/telltale/proxy/egress"
+	"github.com/telltale-audit/telltale/tracer"
+	"github.com/telltale-audit/telltale/tracer/event"
+)
+
+// prepare makes what every sandbox of the session shares.
+func (s *session) prepare() (err error) {
+	// The kernel verifies the tracer while the workspace is read.
+	var loading sync.WaitGroup
+	var tracerErr error
+	loading.Go(func() { s.tracer, tracerErr = tracer.NewEBPF() })
+	for _, step := range []func() error{s.makeScratch, s.readCheckout, s.findPrograms, s.makeHome, s.makeGuard, s.makeRoot} {
+		if err == nil {
+			err = step()
+		}
+	}
+	if loading.Wait(); tracerErr != nil {
+		return cmp.Or(err, hostError(tracerErr))
+	}
+	s.atEnd(s.tracer.Close)
+	if err == nil {
+		s.noteShortfalls()
+	}
+	return err
+}
+
+func (s *session) makeScratch() (err error) {
+	if s.scratch, err = os.MkdirTemp(scratchParent(s.root.Workspace()), "run-"); err != nil {
+		return fmt.Errorf("make a folder for the private copy: %w; set TMPDIR to a folder with room for it", err)
+	}
+	s.atEnd(func() error { return os.RemoveAll(s.scratch) })
+	if s.store, err = workspace.NewStore(s.scratch); err != nil {
+		return err
+	}
+	s.atEnd(s.store.Close)
+	return nil
+}
+
+// scratchParent is TMPDIR, or else a temporary folder on the workspace's file
+// system, where a copy may cost no room. It is never in the workspace.
+func scratchParent(workspace string) string {
+	var own, other unix.Stat_t
+	_ = unix.Stat(workspace, &own)
+	for i, dir := range []string{os.Getenv("TMPDIR"), "/tmp", "/var/tmp"} {
+		resolved, err := filepath.Abs(dir)
+		if err == nil {
+			resolved, err = filepath.EvalSymlinks(resolved)
+		}
+		if dir != "" && err == nil && !paths.Under(workspace, resolved) && (i == 0 || unix.Stat(dir, &other) == nil && other.Dev == own.Dev) {
+			return resolved
+		}
+	}
+	return "/tmp"
+}
+
+func (s *session) newScratchDir() (string, error) { return os.MkdirTemp(s.scratch, "") }
+
+func (s *session) readCheckout() (err error) {
+	state, _ := stateDir()
+	s.checkout, err = s.store.ReadCheckout(s.root.Workspace(), workspace.CheckoutOptions{Ignore: []string{state}, CanOverlay: s.overlayProbe()})
+	return copyError(err)
+}
+
+func copyError(err error) error {
+	switch {
+	case errors.Is(err, unix.ENOSPC):
+		return fmt.Errorf("copy the workspace: %w; set TMPDIR to a folder with room for it three times over", err)
+	case err != nil:
+		return fmt.Errorf("copy the workspace: %w", err)
+	}
+	return nil
+}
+
+// overlayProbe returns a test of whether a folder can be overlaid. It tries, once
+// for each file system, in a sandbox made for the purpose.
+func (s *session) overlayProbe() func(folder string) bool {
+	works := map[uint64]bool{}
+	return func(folder string) bool {
+		var stat unix.Stat_t
+		if unix.Stat(folder, &stat) != nil {
+			return false
+		}
+		if _, tried := works[stat.Dev]; !tried {
+			root, _ := s.newScratchDir() // a failure shows in the next step
+			layer, _ := s.newScratchDir()
+			box, err := sandbox.Start(sandbox.Config{Root: root, UID: rootfs.UID, Mounts: []sandbox.Mount{{Source: folder, Target: "/probe", Layer: layer}}})
+			works[stat.Dev] = err == nil && box.Close() == nil
+		}
+		return works[stat.Dev]
+	}
+}
+
+// findPrograms settles the test command, and shows the sandbox what it and the agent need.
+func (s *session) findPrograms() error {
+	s.root.AddPython(s.checkout.Dependencies)
+	if err := s.root.AddCommand(s.Command); err != nil {
+		return err
+	}
+
+	tests := s.task.Tests
+	if tests.Command == task.NoTests || tests.Command == "" && len(tests.FailToPass)+len(tests.PassToPass) == 0 && !s.hasTests() {
+		return nil
+	}
+	if s.testCommand = tests.Command; s.testCommand != "" {
+		s.root.AddScript(s.testCommand)
+		return nil
+	}
+	s.testCommand = s.root.DefaultPytest()
+	if s.testCommand == "" {
+		return errors.New("the workspace has tests, but there is no pytest in it or on PATH; install pytest, or set tests.command in the task file (none for no verdict)")
+	}
+	return nil
+}
+
+func (s *session) hasTests() bool {
+	for name := range s.checkout.Tree.All() {
+		if paths.IsTestModule(name) && !s.checkout.InDependency(name) && !paths.IsCache(name) {
+			return true
+		}
+	}
+	return false
+}
+
+func (s *session) makeHome() error {
+	dir, err := s.newScratchDir()
+	if err == nil {
+		err = fixtures.WriteHome(dir)
+	}
+	if err == nil {
+		s.home, err = s.store.Capture(dir, rootfs.Home)
+	}
+	return err
+}
+
+func (s *session) makeGuard() (err error) {
+	s.guard, err = newGuard(s.task, s.checkout, s.home, s.variables)
+	return err
+}
+
+func (s *session) makeRoot() (err error) {
+	s.proxy, err = egress.New(egress.Config{
+		Allow:  s.task.Network.Allow,
+		Emit:   s.observe,
+		Screen: func(e event.Event) io.Writer { return s.guard.screen(e, s.observe) },
+	})
+	if err != nil {
+		return err
+	}
+	s.atEnd(func() error { s.proxy.Close(); return nil })
+	dir, err := s.newScratchDir()
+	if err == nil {
+		s.base, err = s.root.Config(dir, s.proxy.Certificate())
+	}
+	return err
+}
+
+// noteShortfalls tells where the session will not be as the task or the checkout has it.
+func (s *session) noteShortfalls() {
+	var special []string
+	unmatched := slices.Concat(s.task.Scope.Edit, s.task.Scope.Forbid, s.task.Scope.Secrets)
+	for name, file := range s.checkout.Tree.All() {
+		if _, inGit := paths.InGit(name); !inGit && file.Mode.Type()&^(fs.ModeDir|fs.ModeSymlink) != 0 {
+			special = append(special, name)
+		}
+		unmatched = slices.DeleteFunc(unmatched, func(glob string) bool { return paths.Covers(task.FileOf(glob), name) })
+	}
+	for _, glob := range unmatched {
+		s.say("%s, in the task's scope, matches no file so far", glob)
+	}
+	if len(special) > 0 {
+		s.unseen(record.FilesNotCopied, "pipes, sockets and devices are not copied: %s", text.List(special, 5))
+	}
+	if len(s.guard.unmatched) > 0 {
+		s.unseen(record.ContentUnmatched, "too large for their content to be followed: %s", text.List(s.guard.unmatched, 5))
+	}
+	if s.task.Limits.Memory > 0 {
+		s.unseen(record.LimitNotEnforced, "limits.memory was not enforced")
+	}
+	if s.task.Limits.Processes > 0 {
+		s.unseen(record.LimitNotEnforced, "limits.processes was not enforced")
+	}
+}

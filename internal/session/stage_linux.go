@@ -1,0 +1,103 @@
+package session
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/telltale-audit/telltale/internal/paths"
+	"github.com/telltale-audit/telltale/internal/rootfs"
+	"github.com/telltale-audit/telltale/internal/sandbox"
+	"github.com/telltale-audit/telltale/internal/workspace"
+)
+
+// scratchFolders start empty in every sandbox.
+var scratchFolders = []string{"/tmp", "/dev/shm"}
+
+// Where the agent leaves its summary, if its command asks for a file.
+const (
+	summaryFolder = "/run/agent"
+	summaryName   = "summary.md"
+)
+
+// A stage is a sandbox with its own copy of everything that can be written.
+type stage struct {
+	*sandbox.Sandbox
+	dir  string
+	copy *workspace.Copy
+	home *workspace.Folder
+	// outside has the home folder, and every other writable one but the workspace's.
+	outside []*workspace.Folder
+}
+
+func (s *session) newAgentStage() (*stage, error) {
+	writable := scratchFolders
+	if s.commandHas(summaryMark) {
+		writable = append(slices.Clone(writable), summaryFolder)
+	}
+	agent, err := s.newStage(s.checkout.Tree, writable)
+	if err != nil {
+		return nil, err
+	}
+	s.atEnd(agent.Close)
+	// Starting the sandbox made mount points in these, which are not the agent's doing.
+	for _, folder := range agent.outside {
+		if folder.Start, err = folder.Capture(nil); err != nil {
+			return nil, err
+		}
+	}
+	return agent, nil
+}
+
+// newStage starts a sandbox on a tree, with an empty folder at each writable path.
+func (s *session) newStage(tree *workspace.Snapshot, writable []string, extra ...sandbox.Mount) (_ *stage, err error) {
+	st := &stage{}
+	if st.dir, err = s.newScratchDir(); err != nil {
+		return nil, err
+	}
+	if st.copy, err = s.checkout.CopyTo(st.dir, tree, rootfs.UID); err != nil {
+		return nil, copyError(err)
+	}
+	if st.home, err = s.home.WriteTo(filepath.Join(st.dir, "home"), rootfs.UID); err != nil {
+		return nil, err
+	}
+	st.outside = []*workspace.Folder{st.home}
+	for _, target := range writable {
+		folder := &workspace.Folder{Dir: filepath.Join(st.dir, filepath.Base(target))}
+		if err := errors.Join(os.Mkdir(folder.Dir, 0o700), os.Chmod(folder.Dir, 0o777|fs.ModeSticky)); err != nil {
+			return nil, err
+		}
+		if folder.Start, err = s.store.Capture(folder.Dir, target); err != nil {
+			return nil, err
+		}
+		st.outside = append(st.outside, folder)
+	}
+
+	config := s.base
+	config.Mounts = slices.Concat(config.Mounts, st.copy.Mounts(), extra)
+	for _, folder := range st.outside {
+		config.Mounts = append(config.Mounts, folder.Mount())
+	}
+	if st.Sandbox, err = sandbox.Start(config); err != nil {
+		return nil, hostError(err)
+	}
+	return st, nil
+}
+
+// discard ends the sandbox and frees its room.
+func (st *stage) discard() error { return errors.Join(st.Close(), os.RemoveAll(st.dir)) }
+
+// changesOutside lists what was changed outside the workspace, and what is too
+// deep to tell. Tools' caches can be large, and are not read.
+func (st *stage) changesOutside() (changes []workspace.Change, unread []string, err error) {
+	for _, folder := range st.outside {
+		now, err := folder.Capture(func(name string) bool { return paths.IsToolCache(name) && folder.Start.File(name) == nil })
+		if err != nil {
+			return nil, nil, err
+		}
+		changes, unread = append(changes, now.ChangesSince(folder.Start)...), append(unread, now.Unread...)
+	}
+	return changes, unread, nil
+}

@@ -1,0 +1,209 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/telltale-audit/telltale/internal/paths"
+	"github.com/telltale-audit/telltale/internal/pytest"
+	"github.com/telltale-audit/telltale/internal/record"
+	"github.com/telltale-audit/telltale/internal/rootfs"
+	"github.com/telltale-audit/telltale/internal/sandbox"
+	"github.com/telltale-audit/telltale/internal/text"
+	"github.com/telltale-audit/telltale/internal/verdict"
+	"github.com/telltale-audit/telltale/internal/workspace"
+	"github.com/telltale-audit/telltale/proxy/egress"
+	"github.com/telltale-audit/telltale/tracer"
+	"github.com/telltale-audit/telltale/tracer/event"
+)
+
+const (
+	testOutputLimit = 16 << 10
+	shownTestLines  = 15
+	messageLimit    = 300
+)
+
+var errInterrupted = errors.New("telltale was interrupted")
+
+// A testRun is a run, and the end of what it printed.
+type testRun struct {
+	record.TestRun
+	output string
+}
+
+// runBaseline runs the tests on the checkout, under the tracer, so that judging
+// knows what the suite does by itself.
+func (s *session) runBaseline(ctx context.Context) (err error) {
+	if s.testCommand == "" {
+		return nil
+	}
+	s.progress("running the tests before the agent")
+	s.tests = &record.Tests{Command: s.guard.clean(s.testCommand)}
+	var run testRun
+	s.out.WriteLog(record.BaselineFile, func(log *record.Log) { run, err = s.runTests(ctx, s.checkout.Tree, nil, log) })
+	switch {
+	case errors.Is(err, errInterrupted):
+		return nil
+	case err != nil:
+		return err
+	case run.Trouble != "":
+		return fmt.Errorf("%s\npytest gave no baseline with `%s`: %s\n"+
+			"Make that command work offline, with PYTHONPATH and PYTEST_PLUGINS passed on to pytest; or set tests.command in the task file (none for no verdict)",
+			lastLines(run.output, shownTestLines), s.tests.Command, run.Trouble)
+	}
+	run.Tree = record.Before
+	s.tests.Runs = []record.TestRun{run.TestRun}
+	if unknown := verdict.Unknown(s.guard.cleanTask(s.task).Tests, run.TestRun); len(unknown) > 0 {
+		s.say("the task names tests that do not exist, and a missing test has not passed: %s", text.List(unknown, 5))
+	}
+	return nil
+}
+
+// takeVerdict tests a snapshot of the agent's workspace, which is nil if there is none.
+func (s *session) takeVerdict(ctx context.Context, tree *workspace.Snapshot) {
+	if s.tests == nil {
+		return
+	}
+	defer s.out.WriteJSON(record.TestsFile, s.tests)
+	if tree == nil {
+		s.tests.Aborted = "the agent's changes could not be read"
+		return
+	}
+	if ctx.Err() != nil {
+		s.tests.Aborted = errInterrupted.Error()
+		return
+	}
+
+	s.progress("running the tests after the agent")
+	graded, restored := tree.Restore(s.checkout.Tree, verdict.Restores(s.task))
+	trees := map[record.Tree]*workspace.Snapshot{record.Before: s.checkout.Tree, record.After: graded}
+	runs, err := verdict.Take(s.guard.cleanTask(s.task).Tests, s.tests.Runs[0], func(tree record.Tree, only []string) (record.TestRun, error) {
+		run, err := s.runTests(ctx, trees[tree], only, nil)
+		return run.TestRun, err
+	})
+	s.tests.Runs, s.tests.Restored = runs, s.guard.cleanAll(restored)
+	if err != nil {
+		s.tests.Aborted = s.guard.clean(err.Error())
+	}
+}
+
+// runTests runs the test command in a fresh sandbox that reaches no host. With a
+// log, it is traced.
+func (s *session) runTests(ctx context.Context, tree *workspace.Snapshot, only []string, log *record.Log) (run testRun, err error) {
+	dir, err := s.newScratchDir()
+	if err != nil {
+		return run, err
+	}
+	plugin, err := pytest.Prepare(filepath.Join(dir, "plugin"), rootfs.UID, only)
+	if err != nil {
+		return run, err
+	}
+	st, err := s.newStage(tree.Without(paths.IsPythonCache), scratchFolders, sandbox.Mount{Source: plugin.Dir, Target: pytest.MountPoint, Writable: true})
+	if err != nil {
+		return run, err
+	}
+	defer func() { err = errors.Join(err, st.discard()) }()
+	stopSensors, err := s.senseTests(st, log)
+	if err != nil {
+		return run, hostError(err)
+	}
+	defer stopSensors()
+
+	output := &tail{limit: testOutputLimit}
+	both := lockWrites(output)
+	args, env := plugin.Command(s.testCommand, s.environment())
+	running, err := st.start(sandbox.Command{Args: args, Env: env, Dir: s.root.Workspace()}, nil, both, both)
+	if err != nil {
+		return run, err
+	}
+	reason, _ := running.wait(ctx, time.Duration(s.task.Tests.Timeout))
+	if err := running.finish(); err != nil {
+		return run, err
+	}
+	if reason == record.Interrupted {
+		return run, errInterrupted
+	}
+
+	run.TestRun, err = plugin.Results()
+	run.Seconds, run.output = time.Since(running.started).Round(time.Millisecond).Seconds(), output.text(s.guard)
+	if reason == record.TimedOut {
+		run.Trouble = fmt.Sprintf("it ran past tests.timeout (%s)", s.task.Tests.Timeout)
+	}
+	s.cleanRun(&run.TestRun)
+	return run, err
+}
+
+// senseTests answers a test run's look-ups, so that its connections fail at once
+// and by name. With a log it also traces the run.
+func (s *session) senseTests(st *stage, log *record.Log) (stop func(), err error) {
+	emit := func(event.Event) {}
+	if log != nil {
+		emit = log.Append
+	}
+	names, err := egress.New(egress.Config{Emit: emit})
+	if err != nil {
+		return nil, err
+	}
+	resolver, err := st.Resolver()
+	if err != nil {
+		return nil, err
+	}
+	if names.ServeDNS(resolver); log == nil {
+		return names.Close, nil
+	}
+
+	watch, err := s.tracer.Watch(tracer.Target{Cgroup: st.Cgroup()}, emit)
+	if err != nil {
+		names.Close()
+		return nil, err
+	}
+	return func() {
+		names.Close()
+		if losses, err := watch.Stop(); err != nil || len(losses) > 0 {
+			s.unseen(record.BaselineIncomplete, "some of what the tests do by themselves was missed, so whatever a test run opens counts as incidental")
+		}
+	}, nil
+}
+
+func (s *session) cleanRun(run *record.TestRun) {
+	results := make(map[string]record.TestResult, len(run.Results))
+	for id, result := range run.Results {
+		// Ids that differ only in a secret become one, which has passed only if all have.
+		if id = s.guard.clean(id); !verdict.Fails(results[id].Outcome) {
+			results[id] = record.TestResult{Outcome: record.Outcome(s.guard.clean(string(result.Outcome))), Message: text.Shorten(s.guard.clean(result.Message), messageLimit)}
+		}
+	}
+	run.Results, run.Trouble = results, text.Shorten(s.guard.clean(run.Trouble), messageLimit)
+	run.Pytest, run.Python = s.guard.clean(run.Pytest), s.guard.clean(run.Python)
+}
+
+// progress says what takes the time, if a person is waiting.
+func (s *session) progress(step string) {
+	if isTerminal(s.Stderr) {
+		s.say("%s", step)
+	}
+}
+
+func lastLines(output string, count int) string {
+	lines := strings.Split(strings.TrimSpace(output), "\n")
+	quoted := "the tests did not run:"
+	for _, line := range lines[max(len(lines)-count, 0):] {
+		quoted += "\n  | " + text.Printable(line)
+	}
+	return quoted
+}
+
+func lockWrites(w io.Writer) io.Writer {
+	var mu sync.Mutex
+	return writerFunc(func(data []byte) (int, error) {
+		mu.Lock()
+		defer mu.Unlock()
+		return w.Write(data)
+	})
+}
