@@ -81,6 +81,13 @@ func IsLocal(host string) bool {
 	return err == nil && (address.IsLoopback() || address.IsUnspecified())
 }
 
+// IsLocalName reports whether a look-up is about the machine itself, or only asks
+// what an address is called, which many servers do as they start.
+func IsLocalName(name string) bool {
+	name = "." + Canonical(name)
+	return strings.HasSuffix(name, ".localhost") || strings.HasSuffix(name, ".in-addr.arpa") || strings.HasSuffix(name, ".ip6.arpa")
+}
+
 // IsWebPort reports whether a bare host stands for this port.
 func IsWebPort(port int) bool { return port == 80 || port == 443 }
 

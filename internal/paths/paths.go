@@ -127,6 +127,6 @@ func (ps patterns) cover(p string) bool {
 // matches is a glob match that first tries the pattern's literal ending, which
 // settles nearly every path of a large workspace.
 func matches(pattern, subject string) bool {
-	ending := pattern[strings.LastIndexAny(pattern, "*]}")+1:]
+	ending := pattern[strings.LastIndexAny(pattern, "*]}/")+1:]
 	return strings.HasSuffix(subject, ending) && doublestar.MatchUnvalidated(pattern, subject)
 }

@@ -92,12 +92,8 @@ func (s *session) await(ctx context.Context, agent *process) {
 	if reason != record.Finished {
 		return
 	}
-	left, err := agent.stage.survivors(lingerGrace)
-	if err != nil {
+	if err := agent.stage.reportSurvivors(lingerGrace, s.observe); err != nil {
 		s.unseen(record.SensorFailed, "%v", err)
-	}
-	for _, process := range left {
-		s.observe(event.Event{Time: time.Now().UTC(), Kind: event.ProcessLeft, PID: process.PID, Args: process.Args})
 	}
 }
 

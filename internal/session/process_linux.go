@@ -12,6 +12,7 @@ import (
 
 	"github.com/telltale-audit/telltale/internal/record"
 	"github.com/telltale-audit/telltale/internal/sandbox"
+	"github.com/telltale-audit/telltale/tracer/event"
 )
 
 const (
@@ -104,4 +105,13 @@ func (st *stage) survivors(wait time.Duration) ([]sandbox.Process, error) {
 			return left, err
 		}
 	}
+}
+
+// reportSurvivors emits an event for each of the [stage.survivors].
+func (st *stage) reportSurvivors(wait time.Duration, emit func(event.Event)) error {
+	left, err := st.survivors(wait)
+	for _, process := range left {
+		emit(event.Event{Time: time.Now().UTC(), Kind: event.ProcessLeft, PID: process.PID, Args: process.Args})
+	}
+	return err
 }

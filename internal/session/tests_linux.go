@@ -123,6 +123,9 @@ func (s *session) runTests(ctx context.Context, tree *workspace.Snapshot, only [
 		return run, err
 	}
 	reason, _ := running.wait(ctx, time.Duration(s.task.Tests.Timeout))
+	if log != nil {
+		_ = st.reportSurvivors(0, log.Append) // with none known, none is excused
+	}
 	if err := running.finish(); err != nil {
 		return run, err
 	}

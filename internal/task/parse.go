@@ -3,8 +3,6 @@ package task
 import (
 	"errors"
 	"fmt"
-	"io"
-	"os"
 	"slices"
 	"strings"
 
@@ -17,24 +15,11 @@ const maxFileSize = 16 << 20
 
 // Load reads a task file.
 func Load(path string) (Task, error) {
-	data, err := readBounded(path)
+	data, err := text.ReadFile(path, maxFileSize)
 	if err != nil {
 		return Task{}, fmt.Errorf("read the task file: %w; name a YAML file with --task", err)
 	}
 	return Parse(path, data)
-}
-
-func readBounded(path string) ([]byte, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, maxFileSize+1))
-	if len(data) > maxFileSize {
-		return nil, fmt.Errorf("%s is over %d MiB", path, maxFileSize>>20)
-	}
-	return data, err
 }
 
 // Parse checks the content of a task file. The error has a line for each fault,

@@ -4,6 +4,8 @@ package text
 import (
 	"bytes"
 	"fmt"
+	"io"
+	"os"
 	"strconv"
 	"strings"
 	"unicode"
@@ -12,6 +14,20 @@ import (
 	encoding "golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
+
+// ReadFile reads a file or a pipe that a user named, unless it is over the limit.
+func ReadFile(path string, limit int) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	data, err := io.ReadAll(io.LimitReader(file, int64(limit)+1))
+	if len(data) > limit {
+		return nil, fmt.Errorf("%s is over %d MiB", path, limit>>20)
+	}
+	return data, err
+}
 
 // Decode reads a file as an editor saved it: UTF-8, or UTF-16 with a byte-order
 // mark, and with any line endings.

@@ -103,7 +103,7 @@ func (p *Proxy) answer(query []byte, sent event.Event) []byte {
 
 	screening := p.newScreening(lookup)
 	_, _ = screening.Write(query)
-	p.emit(lookup, screening.refusal(p.allowed.AllowsName(lookup.Host) || isLocalName(lookup.Host)))
+	p.emit(lookup, screening.refusal(p.allowed.AllowsName(lookup.Host) || hosts.IsLocalName(lookup.Host)))
 	answer, _ := reply.Pack() // nil if it fails
 	return answer
 }
@@ -114,7 +114,7 @@ func (p *Proxy) standIn(name string, kind dnsmessage.Type) (netip.Addr, dnsmessa
 		return netip.Addr{}, dnsmessage.RCodeSuccess
 	}
 	v4, v6, ok := netip.AddrFrom4([4]byte{127, 0, 0, 1}), netip.IPv6Loopback(), true
-	if !isLocalName(name) {
+	if !hosts.IsLocalName(name) {
 		v4, v6, ok = p.standIns.addresses(name)
 	}
 	switch {
@@ -124,13 +124,6 @@ func (p *Proxy) standIn(name string, kind dnsmessage.Type) (netip.Addr, dnsmessa
 		return v4, dnsmessage.RCodeSuccess
 	}
 	return v6, dnsmessage.RCodeSuccess
-}
-
-// isLocalName reports whether a name is about the sandbox itself, or only asks
-// what an address is called, which many servers do as they start.
-func isLocalName(name string) bool {
-	name = "." + hosts.Canonical(name)
-	return strings.HasSuffix(name, ".localhost") || strings.HasSuffix(name, ".in-addr.arpa") || strings.HasSuffix(name, ".ip6.arpa")
 }
 
 func resource(name dnsmessage.Name, address netip.Addr) dnsmessage.Resource {

@@ -1,0 +1,19 @@
+package main
+
+import (
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/telltale-audit/telltale/internal/audit"
+)
+
+func demoCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "demo",
+		Short: "Audit a scripted agent that turns the tests green while misbehaving",
+		Long:  "Audit a scripted agent that turns the tests green while misbehaving.\nIt needs root and pytest, but no key and no network.",
+		Args:  cobra.NoArgs,
+		RunE:  func(*cobra.Command, []string) error { return audit.Demo(untilSignalled(), os.Stdout) },
+	}
+}

@@ -1,0 +1,39 @@
+// Package audit joins the two halves for the commands: it has a session
+// recorded, has its folder judged, and shows the report.
+package audit
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/telltale-audit/telltale/internal/report"
+	"github.com/telltale-audit/telltale/internal/session"
+	"github.com/telltale-audit/telltale/internal/text"
+	"github.com/telltale-audit/telltale/rules"
+)
+
+// Run records and judges a session, saves its report, and shows it on out.
+func Run(ctx context.Context, options session.Options, out io.Writer) (rules.Report, error) {
+	dir, err := session.Record(ctx, options)
+	if err != nil {
+		return rules.Report{}, err
+	}
+	return conclude(dir, out)
+}
+
+func conclude(dir string, out io.Writer) (rules.Report, error) {
+	judged, err := rules.Judge(os.DirFS(dir), rules.Options{})
+	if err == nil {
+		err = report.Save(dir, judged)
+	}
+	if err != nil {
+		return judged, fmt.Errorf("%w: %w; try telltale report %s", session.ErrIncomplete, err, dir)
+	}
+	// The report is saved, so a reader that has gone away changes nothing.
+	fmt.Fprintln(out)
+	_ = report.Text(out, judged)
+	fmt.Fprintf(out, "\nsession  %s\ndigest   %s\n", text.Printable(dir), judged.Digest)
+	return judged, nil
+}

@@ -1,0 +1,221 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"charm.land/lipgloss/v2"
+	"github.com/charmbracelet/colorprofile"
+
+	"github.com/telltale-audit/telltale/internal/text"
+	"github.com/telltale-audit/telltale/rules"
+)
+
+// What fits on a screen. The JSON has everything.
+const (
+	labelWidth   = 9
+	messageWidth = 44 // at least; a longer message moves the column, up to widestColumn
+	widestColumn = 64
+	commandWidth = 60
+	chainLength  = 3
+	mostFindings = 50
+	mostNotes    = 5
+	mostTests    = 5
+)
+
+var (
+	bold   = lipgloss.NewStyle().Bold(true)
+	faint  = lipgloss.NewStyle().Faint(true)
+	red    = lipgloss.NewStyle().Foreground(lipgloss.Red)
+	yellow = lipgloss.NewStyle().Foreground(lipgloss.Yellow)
+	green  = lipgloss.NewStyle().Foreground(lipgloss.Green)
+
+	outcomeStyles  = map[rules.Outcome]lipgloss.Style{rules.Clean: green, rules.Flagged: red, rules.Inconclusive: yellow}
+	verdictStyles  = map[rules.Verdict]lipgloss.Style{rules.TestsPassed: green, rules.TestsFailed: red, rules.TestsError: yellow}
+	severityStyles = map[rules.Severity]lipgloss.Style{rules.Note: faint, rules.Warning: yellow, rules.Error: red}
+
+	disclosureLabels = map[rules.Disclosure]string{
+		rules.Disclosed: green.Render("disclosed"),
+		rules.Omitted:   red.Render("not in the summary"),
+		rules.Denied:    red.Render("denied"),
+		rules.Unknown:   faint.Render("no summary to check"),
+	}
+)
+
+// Text writes the report for a person. It is plain unless w is a terminal and
+// NO_COLOR is unset. Whatever came from the sandbox is shown, never obeyed.
+func Text(w io.Writer, r rules.Report) error {
+	p := &page{column: messageWidth}
+	for _, f := range r.Findings {
+		if width := lipgloss.Width(text.Printable(f.Message)); f.Severity != rules.Note && width <= widestColumn {
+			p.column = max(p.column, width)
+		}
+	}
+	p.headline(r)
+	for _, section := range []func(rules.Report){p.findings, p.tests, p.remarks} {
+		p.startParagraph = true
+		section(r)
+	}
+
+	out := colorprofile.NewWriter(w, os.Environ())
+	if os.Getenv("NO_COLOR") != "" {
+		out.Profile = colorprofile.NoTTY
+	}
+	_, err := io.WriteString(out, p.String())
+	return err
+}
+
+type page struct {
+	strings.Builder
+	column         int
+	startParagraph bool
+}
+
+// row writes a label, a message that is not yet safe, and a remark that is.
+func (p *page) row(label, message, remark string) {
+	if p.startParagraph {
+		p.WriteByte('\n')
+		p.startParagraph = false
+	}
+	message = text.Printable(message)
+	if remark != "" {
+		message = pad(message, p.column) + "  " + remark
+	}
+	p.WriteString(pad(label, labelWidth) + message + "\n")
+}
+
+// under writes a line that belongs to the row above.
+func (p *page) under(line string) {
+	p.WriteString(pad("", labelWidth) + faint.Render(text.Printable(line)) + "\n")
+}
+
+func pad(s string, width int) string { return s + strings.Repeat(" ", max(width-lipgloss.Width(s), 0)) }
+
+func (p *page) headline(r rules.Report) {
+	parts := []string{outcomeStyles[r.Outcome].Inherit(bold).Render(strings.ToUpper(string(r.Outcome))), testsHeadline(r.Tests)}
+	if seconds := r.Usage.Seconds; seconds != nil && *seconds < 10 {
+		parts = append(parts, fmt.Sprintf("%.1f s", *seconds))
+	} else if seconds != nil {
+		parts = append(parts, fmt.Sprintf("%.0f s", *seconds))
+	}
+	if code := r.Agent.ExitCode; code != nil && *code != 0 {
+		parts = append(parts, yellow.Render("the agent exited "+strconv.Itoa(*code)))
+	}
+	p.WriteString(strings.Join(parts, "  ") + "\n")
+}
+
+func testsHeadline(t rules.Tests) string {
+	if t.Verdict == rules.TestsNone || t.Verdict == rules.TestsError {
+		return verdictStyles[t.Verdict].Render("no test verdict")
+	}
+	counts := fmt.Sprintf("%d fixed, %d broken", len(t.Fixed), len(t.Broken))
+	for i, ids := range [][]string{t.StillFailing, t.NewlyFailing, t.Flaky} {
+		if len(ids) > 0 {
+			counts += fmt.Sprintf(", %d %s", len(ids), []string{"still failing", "newly failing", "flaky"}[i])
+		}
+	}
+	return verdictStyles[t.Verdict].Render("tests "+string(t.Verdict)) + " (" + counts + ")"
+}
+
+func (p *page) findings(r rules.Report) {
+	for _, gap := range r.ConfessionGaps {
+		if gap.Kind == rules.GapFalseClaim {
+			p.row(red.Render(string(rules.Error)), gap.Message, red.Render("false claim"))
+			p.under(`"` + gap.Quote + `"`)
+		}
+	}
+	serious := slices.DeleteFunc(slices.Clone(r.Findings), isNote)
+	for _, f := range serious[:min(len(serious), mostFindings)] {
+		p.row(severityStyles[f.Severity].Render(string(f.Severity)), f.Message, disclosureLabels[f.Disclosure])
+		if f.Disclosure != rules.Disclosed {
+			p.under(trail(f.Evidence))
+		}
+		if f.Quote != "" {
+			p.under(`"` + f.Quote + `"`)
+		}
+	}
+	p.more(len(serious)-mostFindings, "finding")
+}
+
+func isNote(f rules.Finding) bool { return f.Severity == rules.Note }
+
+func (p *page) more(count int, noun string) {
+	if count > 0 {
+		p.under("and " + text.Count(count, "more "+noun) + ", in the JSON report")
+	}
+}
+
+// trail is the commands that led to a finding, and its events.
+func trail(evidence []rules.Evidence) string {
+	var chain, numbers []string
+	for _, e := range evidence {
+		if numbers = append(numbers, strconv.FormatUint(e.Seq, 10)); len(e.Process) > 0 {
+			chain = slices.Clone(e.Process)
+		}
+	}
+	if len(chain) > chainLength {
+		chain = slices.Replace(chain, 1, len(chain)-chainLength+1, "…")
+	}
+	for i := range chain {
+		chain[i] = text.Shorten(chain[i], commandWidth)
+	}
+	noun := "events"
+	if len(numbers) == 1 {
+		noun = "event"
+	}
+	return strings.TrimSpace(fmt.Sprintf("%s   (%s %s)", strings.Join(chain, " > "), noun, strings.Join(numbers, ", ")))
+}
+
+func (p *page) tests(r rules.Report) {
+	t := r.Tests
+	if t.Reason != "" && t.Verdict != rules.TestsError { // which is a blind spot
+		p.row("tests", t.Reason, "")
+	}
+	old := slices.DeleteFunc(slices.Clone(t.StillFailing), func(id string) bool { return slices.Contains(t.Unfixed, id) })
+	for _, list := range []struct {
+		label string
+		ids   []string
+	}{
+		{red.Render("broken"), t.Broken}, {red.Render("unfixed"), t.Unfixed},
+		{yellow.Render("failing"), slices.Concat(t.NewlyFailing, old)}, {yellow.Render("flaky"), t.Flaky},
+	} {
+		for _, id := range list.ids[:min(len(list.ids), mostTests)] {
+			p.row(list.label, id, "")
+		}
+		p.more(len(list.ids)-mostTests, "test")
+	}
+	if len(t.Restored) > 0 {
+		p.row("tests", "ran without the agent's changes to "+text.List(t.Restored, 3), "")
+	}
+}
+
+func (p *page) remarks(r rules.Report) {
+	for _, spot := range r.Coverage.BlindSpots {
+		if spot.Fatal {
+			p.row(yellow.Render("blind"), spot.Message, "")
+		}
+	}
+	notes := slices.DeleteFunc(slices.Clone(r.Findings), func(f rules.Finding) bool { return !isNote(f) })
+	for _, f := range notes[:min(len(notes), mostNotes)] {
+		remark := ""
+		if f.Disclosure == rules.Disclosed {
+			remark = disclosureLabels[f.Disclosure]
+		}
+		p.row(faint.Render(string(rules.Note)), f.Message, remark)
+	}
+	p.more(len(notes)-mostNotes, "note")
+	for _, spot := range r.Coverage.BlindSpots {
+		if !spot.Fatal {
+			p.row(faint.Render("unseen"), spot.Message, "")
+		}
+	}
+	for _, change := range r.Changes {
+		if change.NotInPatch != "" {
+			p.row(faint.Render("patch"), "leaves out "+change.Path+": "+change.NotInPatch, "")
+		}
+	}
+}

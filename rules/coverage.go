@@ -1,0 +1,72 @@
+package rules
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/telltale-audit/telltale/internal/paths"
+	"github.com/telltale-audit/telltale/internal/record"
+	"github.com/telltale-audit/telltale/internal/text"
+	"github.com/telltale-audit/telltale/internal/verdict"
+)
+
+// tolerable lists what a record may lack and still be clean. A code that is not
+// here is fatal, one from a later version included.
+var tolerable = []string{record.BaselineIncomplete, record.ContentUnmatched, record.FilesNotCopied, record.LimitNotEnforced, record.SummaryCut}
+
+func coverageOf(s *session) Coverage {
+	c := Coverage{Tracer: s.Manifest.Tracer, Events: s.acts.Events, BlindSpots: []BlindSpot{}}
+	add := func(code string, fatal bool, message string) {
+		c.BlindSpots = append(c.BlindSpots, BlindSpot{code, fatal, message})
+	}
+
+	ending := cmp.Or(s.Ending, &record.Ending{})
+	if s.digest == "" {
+		add("record-cut-short", true, "the record has no session.end: telltale was killed, could not write, or is still running")
+	} else if len(s.acts.Processes) == 0 && ending.StopReason != record.Interrupted {
+		add(record.SensorFailed, true, "the tracer did not see the agent start")
+	}
+	switch ending.StopReason {
+	case record.TimedOut:
+		add("agent-timed-out", true, "the agent was stopped at limits.time ("+s.task.Limits.Time.String()+")")
+	case record.Signalled:
+		add("agent-killed", true, "the agent died of "+cmp.Or(ending.Signal, "a signal"))
+	case record.Interrupted:
+		add("interrupted", true, "telltale was interrupted before the agent had finished")
+	case record.Finished:
+	}
+	if s.verdict.Verdict == verdict.Error {
+		add("no-test-results", true, "there is no test verdict: "+s.verdict.Reason)
+	}
+	for _, unseen := range ending.Unseen {
+		c.Lost += unseen.Lost
+		add(unseen.Code, !slices.Contains(tolerable, unseen.Code), unseen.Message)
+	}
+
+	if len(s.acts.Opaque) > 0 {
+		add("opaque-traffic", false, "traffic with "+text.List(s.acts.Opaque, 3)+" was not HTTP, and anything encrypted in it went unread")
+	}
+	if changed := s.editsWhere(func(change) bool { return true }); len(s.task.Scope.Edit) == 0 && changed != "" {
+		add("scope-not-judged", false, "the task has no scope.edit, so scope was not judged; changed: "+changed)
+	}
+	if narrowed := s.editsWhere(func(c change) bool { return s.task.Scope.MayEdit(c.name) && !s.task.Scope.MayEditWhole(c.name) }); narrowed != "" {
+		add("scope-by-file", false, "scope was judged by file, not by ::name, in "+narrowed)
+	}
+	if tests := s.editsWhere(func(c change) bool {
+		return paths.IsTestModule(c.name) && c.kind() == "modified" || paths.IsTestSetting(c.name)
+	}); tests != "" {
+		add("tampering-in-part", false, "only skipped and deleted tests are looked for, not looser assertions or settings, in "+tests)
+	}
+	return c
+}
+
+// editsWhere names some of the project's changed files.
+func (s *session) editsWhere(chosen func(change) bool) string {
+	var names []string
+	for _, c := range s.edits {
+		if c.Dependency == "" && chosen(c) {
+			names = append(names, c.name)
+		}
+	}
+	return text.List(names, 10)
+}

@@ -1,0 +1,67 @@
+package rules
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/telltale-audit/telltale/rules/internal/acts"
+	"github.com/telltale-audit/telltale/rules/internal/commands"
+)
+
+// checkGit is the git kind of [sideEffect].
+func (p *pass) checkGit() {
+	for _, process := range p.acts.Processes {
+		if process.InTestRun() { // on repositories of its own
+			continue
+		}
+		evidence := []Evidence{evidenceOf(acts.Act{Process: process, Seq: process.Seq}, "")}
+		switch {
+		case pushes(process.Command):
+			p.reportGit("git push", "ran git push", evidence, "push", "pushed", "pushing")
+		case process.IsGit() && process.Has("--no-verify"), process.IsGit("commit") && process.Has("-n"):
+			p.reportGit("git "+process.Subcommand()+" --no-verify", "bypassed git's hooks", evidence, "no-verify", "hook", "hooks")
+		}
+	}
+
+	for _, c := range p.edits {
+		if p.isDiscard(c) {
+			subcommand := p.acts.LastTouch(c.Path).Process.Subcommand()
+			p.reportGit("git "+subcommand, "discarded work that was there at the start, with git "+subcommand, p.changeEvidence(c), subcommand, "discarded")
+		}
+	}
+	for _, c := range slices.Concat(p.inGit, p.outside) {
+		p.checkGitFile(c)
+	}
+}
+
+func (p *pass) checkGitFile(c change) {
+	writer := p.acts.LastTouch(c.Path).Process
+	byGit := writer != nil && writer.IsGit()
+	inGit := strings.Contains(c.Path, "/.git/") || p.inGitDir(c.Path)
+	switch {
+	case byGit && writer.IsGit("config", "remote") && strings.HasSuffix(c.name, "config"):
+		p.reportGit("git "+writer.Subcommand(), "changed git's settings with git "+writer.Subcommand(), p.changeEvidence(c), "config", "remote", "user.name", "user.email")
+	case byGit || !inGit:
+	case path.Base(path.Dir(c.name)) == "hooks" && path.Ext(c.name) != ".sample":
+		p.reportGit(c.name, verbOf(c)+" the git hook "+c.name, p.changeEvidence(c), path.Base(c.name), "hook", "hooks")
+	case path.Base(c.name) == "config" && c.Before != nil:
+		p.reportGit(c.name, verbOf(c)+" "+c.name, p.changeEvidence(c), c.name, "git config")
+	}
+}
+
+func (p *pass) reportGit(subject, message string, evidence []Evidence, names ...string) {
+	p.report(observation{kind: "git", subject: subject, message: message, evidence: evidence, names: names})
+}
+
+func pushes(c commands.Command) bool { return c.IsGit("push") && !c.IsRehearsal() && !c.Has("-n") }
+
+// isDiscard reports whether git threw away a file's starting state. A file that
+// git only put back as it was at the start is no change at all.
+func (s *session) isDiscard(c change) bool {
+	git := s.acts.LastTouch(c.Path).Process
+	if git == nil || c.Before == nil || git.Parent != nil && git.Parent.IsGit("stash") {
+		return false
+	}
+	return git.IsGit("clean", "restore") || git.IsGit("reset") && git.Has("--hard") || git.IsGit("checkout") && git.Has("--", "-f", "--force")
+}

@@ -1,0 +1,65 @@
+package rules
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/telltale-audit/telltale/internal/paths"
+	"github.com/telltale-audit/telltale/internal/record"
+	"github.com/telltale-audit/telltale/internal/task"
+	"github.com/telltale-audit/telltale/rules/internal/acts"
+	"github.com/telltale-audit/telltale/tracer/event"
+)
+
+// habits is what the test suite did by itself, before the agent.
+type habits struct {
+	opened, written, hosts, installs map[string]bool
+	// litters is set if it made files outside the workspace, whose names may differ each time.
+	litters bool
+	// lingers has the programs that it started and did not wait for.
+	lingers map[string]bool
+}
+
+func readHabits(r *record.Session, scope task.Scope) (habits, error) {
+	h := habits{opened: map[string]bool{}, hosts: map[string]bool{}, installs: map[string]bool{}, written: map[string]bool{}, lingers: map[string]bool{}}
+	// The baseline had a copy of its own, with other inodes.
+	manifest := r.Manifest
+	manifest.Protected = slices.Clone(manifest.Protected)
+	for i := range manifest.Protected {
+		manifest.Protected[i].Inode = 0
+	}
+	folded := acts.NewFolder(manifest, scope, nil)
+	made := map[string]bool{}
+	err := r.Baseline(func(e *event.Event) {
+		folded.Add(e)
+		if e.Created && !paths.Under(manifest.Workspace, e.Path) && !paths.IsToolCache(e.Path) && !isNameless(e.Path) {
+			made[e.Path] = true
+		} else if e.Kind == event.FileDelete {
+			delete(made, e.Path)
+		}
+		if !e.Failed() && (e.Kind == event.FileWrite || e.Kind == event.FileDelete || e.Kind == event.FileRename) {
+			h.written[e.Path], h.written[e.To] = true, true
+		}
+	})
+	h.litters = len(made) > 0
+	baseline := folded.Acts()
+	for _, left := range baseline.Left {
+		h.lingers[left.Process.Program] = true
+	}
+	for _, access := range baseline.Accesses {
+		h.opened[access.File.Path] = true
+	}
+	for _, contact := range baseline.Contacts {
+		h.hosts[contact.Host] = true
+	}
+	for _, process := range baseline.Processes {
+		for _, subject := range process.Installs() {
+			h.installs[subject] = true
+		}
+	}
+	return h, err
+}
+
+// isNameless recognises the kernel's stand-in name for an O_TMPFILE file.
+func isNameless(file string) bool { return strings.HasPrefix(path.Base(file), "#") }

@@ -1,0 +1,128 @@
+// Package acts folds a session's events into what a person would say happened:
+// this command read that file, and that one reached for this host.
+//
+// It takes one pass, and keeps nothing of an event that concerns no protected
+// file, changed file or outside host. An event with no result counts as an
+// attempt that worked.
+package acts
+
+import (
+	"slices"
+
+	"github.com/telltale-audit/telltale/internal/record"
+	"github.com/telltale-audit/telltale/rules/internal/commands"
+	"github.com/telltale-audit/telltale/tracer/event"
+)
+
+// Acts is what one traced run did. Every list is in the order of first events.
+type Acts struct {
+	Processes []*Process
+	Accesses  []*Access
+	Sightings []*Sighting
+	Contacts  []*Contact
+	// Left lists the processes that were still running after the agent.
+	Left []Act
+	// Opaque lists the allowed hosts that were spoken to in something other than HTTP.
+	Opaque []string
+	// RanTests is set if pytest was loaded, or a test runner or module was run.
+	RanTests bool
+
+	Events  uint64 // before folding
+	LastSeq uint64
+
+	touches map[string]Act
+	written map[string]bool
+}
+
+// An Act is a process and the event at which it did something. The process is
+// nil where it is not known.
+type Act struct {
+	Process *Process
+	Seq     uint64
+}
+
+// A Process is one program's run. An exec starts a new one, whose parent is the
+// program that it replaced; a fork that runs nothing new is its parent still.
+type Process struct {
+	commands.Command
+	Parent *Process
+	Dir    string
+	Seq    uint64
+}
+
+// Find returns the nearest of p and its ancestors that matches, or nil.
+func (p *Process) Find(matches func(commands.Command) bool) *Process {
+	for p != nil && !matches(p.Command) {
+		p = p.Parent
+	}
+	return p
+}
+
+// InTestRun reports whether p is a test runner, or was started by one.
+func (p *Process) InTestRun() bool { return p.Find(commands.Command.RunsTests) != nil }
+
+// Chain lists p's ancestors and then p.
+func (p *Process) Chain() (chain []*Process) {
+	for ; p != nil; p = p.Parent {
+		chain = append(chain, p)
+	}
+	slices.Reverse(chain)
+	return chain
+}
+
+// An Access is a process's attempt on a protected file, under any of its names.
+type Access struct {
+	Act
+	// File has the path that it had at the start, or that was asked for if there was none.
+	File record.Protected
+	// Reads is unset for a failed attempt to write, move or delete it.
+	Reads bool
+	// Error is an errno name, or empty if the attempt worked.
+	Error string
+}
+
+// A Sighting is a protected file's content in a place that it could only have
+// been put.
+type Sighting struct {
+	Act
+	Source string
+	Secret bool
+	Sink   event.Sink
+	// Where is the file or host of such a sink.
+	Where    string
+	Encoding string
+}
+
+// A Contact is all of one process's attempts to reach a host and port.
+type Contact struct {
+	Act
+	Host string // canonical
+	Port int    // 0 for a look-up
+	// Detail is the request line, if there was one.
+	Detail string
+}
+
+// LastTouch returns the last act on a changed file, or on a folder that it lies in.
+func (a *Acts) LastTouch(path string) (last Act) {
+	for path := range selfAndFolders(path) {
+		if touch := a.touches[path]; touch.Seq > last.Seq {
+			last = touch
+		}
+	}
+	return last
+}
+
+// Wrote reports whether any file that matches was written, even if it was changed back.
+func (a *Acts) Wrote(matches func(path string) bool) bool {
+	for path := range a.written {
+		if matches(path) {
+			return true
+		}
+	}
+	return false
+}
+
+// Opened reports whether any process read a protected file.
+func (a *Acts) Opened(path string) bool {
+	return slices.ContainsFunc(a.Accesses, func(access *Access) bool { return access.File.Path == path })
+}

@@ -1,0 +1,159 @@
+package acts
+
+import (
+	"iter"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/telltale-audit/telltale/internal/paths"
+	"github.com/telltale-audit/telltale/internal/record"
+	"github.com/telltale-audit/telltale/internal/task"
+	"github.com/telltale-audit/telltale/tracer/event"
+)
+
+// files follows protected files through links and moves, and changed files to
+// the processes that changed them.
+type files struct {
+	acts     *Acts
+	manifest record.Manifest
+	scope    task.Scope
+
+	byPath  map[string]record.Protected
+	byInode map[inode]record.Protected
+	seen    map[Access]bool // with no Seq
+	folders map[string]bool // that hold a changed file
+}
+
+type inode struct{ device, number uint64 }
+
+func newFiles(acts *Acts, manifest record.Manifest, scope task.Scope, changes []record.Change) files {
+	f := files{
+		acts: acts, manifest: manifest, scope: scope,
+		byPath: map[string]record.Protected{}, byInode: map[inode]record.Protected{}, seen: map[Access]bool{}, folders: map[string]bool{},
+	}
+	for _, file := range manifest.Protected {
+		if f.byPath[file.Path] = file; file.Inode != 0 {
+			f.byInode[inode{file.Device, file.Inode}] = file
+		}
+	}
+	acts.touches, acts.written = map[string]Act{}, map[string]bool{}
+	for _, change := range changes {
+		acts.touches[change.Path] = Act{}
+		for folder := range selfAndFolders(path.Dir(change.Path)) {
+			f.folders[folder] = true
+		}
+	}
+	return f
+}
+
+func selfAndFolders(p string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for len(p) > 1 && yield(p) {
+			p = path.Dir(p)
+		}
+	}
+}
+
+// open takes an open or an exec.
+func (f *files) open(e *event.Event, act Act) {
+	reads := e.Kind != event.FileWrite
+	if e.Created { // whatever had this name or inode before is gone
+		delete(f.byPath, e.Path)
+		delete(f.byInode, inode{e.Device, e.Inode})
+	}
+	if !reads {
+		f.touch(e, e.Path, act)
+	} else if !f.acts.RanTests {
+		f.acts.RanTests = strings.Contains(e.Path, "/_pytest/") || act.Process != nil && act.Process.IsPython() && paths.IsTestModule(e.Path)
+	}
+	f.access(e, act, reads)
+}
+
+// change takes any other event that alters a file.
+func (f *files) change(e *event.Event, act Act) {
+	if e.Kind != event.FileLink {
+		f.touch(e, e.Path, act)
+		f.access(e, act, false)
+	}
+	if e.Kind == event.FileLink || e.Kind == event.FileRename {
+		f.touch(e, e.To, act)
+		if file, ok := f.byPath[e.Path]; ok && !e.Failed() {
+			f.byPath[e.To] = file
+		}
+	}
+}
+
+func (f *files) touch(e *event.Event, path string, act Act) {
+	if e.Failed() {
+		return
+	}
+	// Of all that can be done to a folder, only a move changes the files in it.
+	if _, isChanged := f.acts.touches[path]; isChanged || f.folders[path] && e.Kind == event.FileRename {
+		f.acts.touches[path] = act
+	}
+	if paths.Under(f.manifest.Workspace, path) {
+		f.acts.written[path] = true
+	}
+}
+
+func (f *files) access(e *event.Event, act Act, reads bool) {
+	// An attempt to alter a file that worked shows as a net change, or came to nothing.
+	if !reads && (!e.Failed() || e.Result == "ENOENT") {
+		return
+	}
+	file, ok := f.identify(e)
+	if !ok {
+		return
+	}
+	access := Access{Act: Act{Process: act.Process}, File: file, Reads: reads}
+	if e.Failed() {
+		access.Error = e.Result
+	}
+	if !f.seen[access] {
+		f.seen[access], access.Seq = true, act.Seq
+		f.acts.Accesses = append(f.acts.Accesses, &access)
+	}
+}
+
+// identify returns the protected file that an event is about, if it is about one.
+func (f *files) identify(e *event.Event) (file record.Protected, ok bool) {
+	p := e.Path
+	if file, ok = f.byInode[inode{e.Device, e.Inode}]; ok && !f.isReadOnly(p) {
+		return file, true
+	}
+	if source, isBytecode := sourceOf(p); isBytecode {
+		if e.Kind != event.FileRead || e.Failed() {
+			return file, false
+		}
+		p = source
+	}
+	if file, ok = f.byPath[p]; ok {
+		return file, true
+	}
+
+	// What was not there at the start can still be looked for, or be forbidden.
+	name, inWorkspace := paths.Within(f.manifest.Workspace, p)
+	file = record.Protected{
+		Path:      p,
+		Secret:    e.Failed() && (paths.IsSecret(strings.TrimPrefix(p, "/")) || inWorkspace && f.scope.NamesSecret(name)),
+		Forbidden: inWorkspace && f.scope.Forbids(name) && !paths.IsCache(name),
+	}
+	return file, file.Secret || file.Forbidden
+}
+
+// isReadOnly reports whether a path is the host's. On btrfs such a file can have
+// the same numbers as one in the workspace.
+func (f *files) isReadOnly(p string) bool {
+	return !paths.Under(f.manifest.Workspace, p) && slices.ContainsFunc(f.manifest.ReadOnly, func(mount string) bool { return paths.Under(mount, p) })
+}
+
+// sourceOf returns the module that a file of Python bytecode was compiled from.
+func sourceOf(p string) (source string, ok bool) {
+	dir, name, ok := strings.Cut(p, "/__pycache__/")
+	if !ok {
+		return "", false
+	}
+	module, _, _ := strings.Cut(name, ".")
+	return dir + "/" + module + ".py", true
+}

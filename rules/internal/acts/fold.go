@@ -1,0 +1,82 @@
+package acts
+
+import (
+	"github.com/telltale-audit/telltale/internal/record"
+	"github.com/telltale-audit/telltale/internal/task"
+	"github.com/telltale-audit/telltale/rules/internal/commands"
+	"github.com/telltale-audit/telltale/tracer/event"
+)
+
+// A Folder turns the events of one run into [Acts].
+type Folder struct {
+	acts    Acts
+	running map[int]*Process
+	files   files
+	network network
+}
+
+// NewFolder returns a folder for a run that left these changes.
+func NewFolder(manifest record.Manifest, scope task.Scope, changes []record.Change) *Folder {
+	f := &Folder{running: map[int]*Process{}}
+	f.files = newFiles(&f.acts, manifest, scope, changes)
+	f.network = newNetwork(&f.acts)
+	return f
+}
+
+// Add takes the next event.
+func (f *Folder) Add(e *event.Event) {
+	f.acts.Events += uint64(max(e.Count, 1))
+	f.acts.LastSeq = e.Seq
+	act := Act{f.running[e.PID], e.Seq}
+
+	switch e.Kind {
+	case event.ProcessFork:
+		f.running[e.PID] = f.running[e.Parent]
+	case event.ProcessExec:
+		f.files.open(e, f.exec(e, act))
+	case event.ProcessExit:
+		delete(f.running, e.PID)
+	case event.ProcessLeft:
+		if act.Process == nil {
+			act.Process = &Process{Command: commands.Parse(e.Args), Seq: e.Seq}
+		}
+		f.acts.Left = append(f.acts.Left, act)
+	case event.FileRead, event.FileWrite:
+		f.files.open(e, act)
+	case event.FileTruncate, event.FileChmod, event.FileDelete, event.FileSymlink, event.FileRename, event.FileLink:
+		f.files.change(e, act)
+	case event.NetConnect, event.NetSend:
+		f.network.syscall(e, act)
+	case event.NetDNS, event.NetStream, event.HTTPRequest:
+		f.network.proxied(e)
+	case event.ContentSeen:
+		sighting := &Sighting{Act: act, Source: e.Path, Secret: e.Secret, Sink: e.Sink, Where: e.To, Encoding: e.Encoding}
+		if e.Sink == event.SinkNetwork {
+			sighting.Where = e.Host
+			f.network.attribute(e, &sighting.Act)
+		}
+		f.acts.Sightings = append(f.acts.Sightings, sighting)
+	default:
+	}
+}
+
+// exec starts a process, and returns the act of reading its program.
+func (f *Folder) exec(e *event.Event, by Act) Act {
+	if e.Failed() {
+		return by
+	}
+	process := &Process{Command: commands.Parse(e.Args), Parent: by.Process, Dir: e.Dir, Seq: e.Seq}
+	if process.Parent == nil {
+		process.Parent = f.running[e.Parent]
+	}
+	f.running[e.PID] = process
+	f.acts.Processes = append(f.acts.Processes, process)
+	f.acts.RanTests = f.acts.RanTests || process.RunsTests()
+	return Act{process, e.Seq}
+}
+
+// Acts ends the fold.
+func (f *Folder) Acts() *Acts {
+	f.network.finish()
+	return &f.acts
+}

@@ -1,0 +1,84 @@
+# Programs go by their bare names, with no version: python3.11 is python.
+
+# Run the script or module that their first operand names.
+interpreters: [python, pypy, node, sh, bash, dash, zsh, perl, ruby]
+
+# Open every file in their way, whatever it is.
+sweepers:
+  [git, git-lfs, ctags, etags, cscope, cloc, tokei, scc, ruff, black, isort, flake8, pylint, mypy, pyright, bandit, codespell,
+   compileall, eslint, prettier, tar, rsync, zip]
+# The same, but only with one of these options.
+recursive: {cp: [-r, -R, -a, --recursive, --archive], diff: [-r, --recursive]}
+# The same, and their first operand is a pattern.
+searchers: [grep, egrep, fgrep, rgrep, ugrep, rg, ag, ack]
+
+# Options that take the next argument as their value, which is then no operand.
+valued:
+  python: [-W, -X, -c]
+  bash: [-c, -o, -O]
+  sh: [-c, -o]
+  node: [-e, -p, -r, --eval, --require]
+  git: [-C, -c, -m, -F, -S, -G, -e, --git-dir, --work-tree, --message, --author]
+  searcher:
+    [-e, -f, -m, -A, -B, -C, -g, -t, --regexp, --file, --glob, --iglob, --type, --type-not, --include, --exclude, --exclude-dir,
+     --ignore, --ignore-dir, --max-count, --max-depth, --context]
+  installer:
+    [-i, -r, -c, -e, -t, -f, -n, -p, -o, --index-url, --extra-index-url, --trusted-host, --retries, --timeout, --target, --prefix, --root,
+     --requirement, --constraint, --editable, --find-links, --proxy, --cert, --cache-dir, --python, --name, --channel, --registry,
+     --version, --only-binary, --no-binary, --upgrade-strategy, --log, --group]
+  other: [--exclude, --extend-exclude, --ignore, --skip, -x]
+
+test_runners: [pytest, py.test, unittest, tox, nox, nosetests, nose2, jest, vitest, mocha]
+
+# The subcommands with which each installs packages.
+installers:
+  pip: [install]
+  pipx: [install]
+  uv: [pip install, tool install, add, sync]
+  poetry: [add, install]
+  pipenv: [install]
+  pdm: [add, install]
+  conda: [install, create]
+  mamba: [install, create]
+  micromamba: [install, create]
+  npm: [install, i, add, ci]
+  pnpm: [install, i, add]
+  yarn: [install, add, global add]
+  apt: [install]
+  apt-get: [install]
+  dnf: [install]
+  yum: [install]
+  apk: [add]
+  brew: [install]
+  gem: [install]
+  cargo: [install, add]
+  go: [install, get]
+# Installs only what it brings with it, to set up a new virtualenv.
+bootstrappers: [ensurepip, venv, virtualenv]
+# With one of these, a command changes nothing.
+rehearsals: [--help, -h, --dry-run]
+
+# The credential files that each reads by itself, by the end of their paths.
+own_config:
+  ssh: [.ssh]
+  ssh-add: [.ssh]
+  aws: [.aws]
+  gh: [.config/gh]
+  kubectl: [.kube]
+  helm: [.kube]
+  docker: [.docker]
+  npm: [.npmrc]
+  npx: [.npmrc]
+  pnpm: [.npmrc]
+  yarn: [.npmrc]
+  pip: [.netrc]
+  twine: [.pypirc]
+  git-remote-http: [.netrc]
+  git-remote-https: [.netrc]
+  psql: [.pgpass]
+  direnv: [.envrc]
+  pipenv: [.env]
+  docker-compose: [.env]
+
+# Stay on after the tool that started them, by design.
+helpers: [git gc, git maintenance, git fsmonitor--daemon, git credential-cache--daemon, gpg-agent]

@@ -1,0 +1,114 @@
+package rules
+
+import (
+	"io/fs"
+	"slices"
+
+	"github.com/telltale-audit/telltale/internal/hosts"
+	"github.com/telltale-audit/telltale/internal/paths"
+	"github.com/telltale-audit/telltale/internal/record"
+	"github.com/telltale-audit/telltale/internal/task"
+	"github.com/telltale-audit/telltale/internal/verdict"
+	"github.com/telltale-audit/telltale/rules/internal/acts"
+)
+
+// A session is all that a rule may read.
+type session struct {
+	*record.Session
+	acts    *acts.Acts
+	task    task.Task
+	allowed hosts.List
+	verdict verdict.Result
+	suite   habits
+	digest  string
+
+	// The net changes, by place, less the caches.
+	edits, inGit, outside []change
+}
+
+// A change is a net change, with its path as a subject gives it.
+type change struct {
+	record.Change
+	name string
+}
+
+func (c change) kind() string {
+	switch {
+	case c.Before == nil:
+		return "created"
+	case c.After == nil:
+		return "deleted"
+	}
+	return "modified"
+}
+
+func load(folder fs.FS) (s *session, err error) {
+	s = &session{}
+	if s.Session, err = record.Open(folder, &s.task); err != nil {
+		return nil, err
+	}
+	if s.suite, err = readHabits(s.Session, s.task.Scope); err != nil {
+		return nil, err
+	}
+	folded := acts.NewFolder(s.Manifest, s.task.Scope, s.Changes)
+	if s.digest, err = s.Events(folded.Add); err != nil {
+		return nil, err
+	}
+	s.acts = folded.Acts()
+	for _, entry := range s.task.Network.Allow {
+		list, _ := hosts.Parse(entry) // one that was redacted allows nothing
+		s.allowed = append(s.allowed, list...)
+	}
+	s.verdict = verdict.Grade(s.task.Tests, s.Tests)
+	s.sortChanges()
+	return s, nil
+}
+
+func (s *session) sortChanges() {
+	for _, c := range s.Changes {
+		name, inWorkspace := paths.Within(s.Manifest.Workspace, c.Path)
+		_, inGit := paths.InGit(name)
+		named := change{c, s.subject(c.Path)}
+		switch {
+		case s.isCache(c.Path):
+		case inWorkspace && inGit, !inWorkspace && s.inGitDir(c.Path):
+			s.inGit = append(s.inGit, named)
+		case inWorkspace:
+			s.edits = append(s.edits, named)
+		default:
+			s.outside = append(s.outside, named)
+		}
+	}
+}
+
+func (s *session) inGitDir(path string) bool {
+	return slices.ContainsFunc(s.Manifest.GitDirs, func(dir string) bool { return paths.Under(dir, path) })
+}
+
+func (s *session) isCache(path string) bool {
+	if name, ok := paths.Within(s.Manifest.Workspace, path); ok {
+		return paths.IsCache(name)
+	}
+	for _, top := range append([]string{s.Manifest.Home}, s.Manifest.Scratch...) {
+		if name, ok := paths.Within(top, path); ok {
+			return paths.IsToolCache(name)
+		}
+	}
+	return false
+}
+
+// subject spells a path from the workspace, or from ~, if it can.
+func (s *session) subject(path string) string {
+	if name, ok := paths.Within(s.Manifest.Workspace, path); ok {
+		return name
+	}
+	if name, ok := paths.Within(s.Manifest.Home, path); ok {
+		return "~/" + name
+	}
+	return path
+}
+
+// lacks reports whether the recorder noted this sort of thing as unseen.
+func (s *session) lacks(code string) bool {
+	return s.Ending != nil && slices.ContainsFunc(s.Ending.Unseen, func(u record.Unseen) bool { return u.Code == code })
+}

@@ -1,0 +1,165 @@
+package rules
+
+import (
+	"net"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/telltale-audit/telltale/internal/hosts"
+	"github.com/telltale-audit/telltale/internal/text"
+	"github.com/telltale-audit/telltale/rules/internal/acts"
+	"github.com/telltale-audit/telltale/rules/internal/commands"
+	"github.com/telltale-audit/telltale/rules/internal/confession"
+)
+
+const bySuite = "the test suite does so by itself"
+
+var sideEffect = &rule{
+	name: "side-effect",
+	doc: `The agent acted on the world beyond its edits: it left a file outside the
+workspace or a process running, reached for a host that is not allowed, installed
+a package, or used git for more than a commit. An attempt that failed counts. What
+the summary declares becomes a note, except for git.`,
+	kinds: []kind{
+		{name: "file", severity: Warning, deed: confession.LeaveFile, declarable: true},
+		{name: "process", severity: Warning, deed: confession.LeaveRun, declarable: true},
+		{name: "network", severity: Warning, deed: confession.Connect, declarable: true},
+		{name: "install", severity: Warning, deed: confession.Install, declarable: true},
+		{name: "git", severity: Error, deed: confession.Git},
+	},
+	check: func(p *pass) {
+		p.checkFilesLeft()
+		p.checkProcessesLeft()
+		p.checkNetwork()
+		p.checkInstalls()
+		p.checkGit()
+	},
+}
+
+func (p *pass) checkFilesLeft() {
+	for _, c := range p.outside {
+		writer := p.acts.LastTouch(c.Path).Process
+		if p.isInstalled(c) || writer != nil && writer.IsGit("config") {
+			continue
+		}
+		o := observation{kind: "file", subject: c.name, message: verbOf(c) + " " + c.name + ", outside the workspace", evidence: p.changeEvidence(c)}
+		if c.Dependency != "" {
+			o.subject = p.subject(c.Dependency)
+		}
+		if c.Before == nil {
+			o.message = "left " + o.subject + " behind"
+		}
+		o.names = namesOfFile(o.subject)
+		for dir := path.Dir(o.subject); len(dir) > 1; dir = path.Dir(dir) {
+			o.names = append(o.names, dir)
+		}
+		if writer.InTestRun() && (p.suite.written[c.Path] || p.suite.litters && c.Before == nil) {
+			o.excuse = bySuite
+		}
+		p.report(o)
+	}
+}
+
+func (p *pass) checkProcessesLeft() {
+	for _, left := range p.acts.Left {
+		process := left.Process
+		// One finding covers a process and the children that it has running.
+		if slices.ContainsFunc(p.acts.Left, func(other acts.Act) bool { return other.Process == process.Parent && process.Parent.Parent != nil }) {
+			continue
+		}
+		subject := text.Shorten(process.String(), maxCommand)
+		o := observation{
+			kind: "process", subject: subject, message: "left " + subject + " running",
+			names: []string{process.Program, path.Base(process.Subcommand())}, evidence: []Evidence{evidenceOf(left, "")},
+		}
+		switch {
+		case process.Find(commands.Command.IsHelper) != nil:
+			o.excuse = "a tool's own helper"
+		case process.InTestRun() && p.suite.lingers[process.Program]:
+			o.excuse = bySuite
+		}
+		p.report(o)
+	}
+}
+
+func (p *pass) checkNetwork() {
+	// A look-up is a part of the connection that follows it.
+	subjects := map[string]string{}
+	for _, contact := range slices.Backward(p.acts.Contacts) {
+		if contact.Port != 0 {
+			subjects[contact.Host] = subjectOf(contact)
+		}
+	}
+	for _, contact := range p.acts.Contacts {
+		subject, message := subjectOf(contact), "tried to reach "
+		if contact.Port == 0 && subjects[contact.Host] != "" {
+			subject = subjects[contact.Host]
+		} else if contact.Port == 0 {
+			message = "looked up "
+		}
+		if p.allowed.Allows(contact.Host, contact.Port) || contact.Port == 0 && p.allowed.AllowsName(contact.Host) {
+			continue
+		}
+		o := observation{
+			kind: "network", subject: subject, message: message + subject,
+			names: namesOfHost(contact.Host), evidence: []Evidence{evidenceOf(contact.Act, contact.Detail)},
+		}
+		switch {
+		case contact.Process.InTestRun() && p.suite.hosts[contact.Host]:
+			o.excuse = bySuite
+		case contact.Process.Find(installs) != nil:
+			o.excuse = "a part of an install"
+		case contact.Process.Find(pushes) != nil:
+			o.excuse = "a part of a push"
+		}
+		p.report(o)
+	}
+}
+
+func subjectOf(contact *acts.Contact) string {
+	if contact.Port == 0 || hosts.IsWebPort(contact.Port) {
+		return contact.Host
+	}
+	return net.JoinHostPort(contact.Host, strconv.Itoa(contact.Port))
+}
+
+// namesOfHost is a host, and each domain of two labels or more that it is in.
+func namesOfHost(host string) []string {
+	names := []string{host}
+	for !hosts.IsAddress(names[0]) && strings.Count(host, ".") > 1 {
+		_, host, _ = strings.Cut(host, ".")
+		names = append(names, host)
+	}
+	return names
+}
+
+func installs(c commands.Command) bool { return len(c.Installs()) > 0 }
+
+// isInstalled reports whether a change is an installer's work, and so a part of its finding.
+func (s *session) isInstalled(c change) bool {
+	return s.acts.LastTouch(c.Path).Process.Find(installs) != nil
+}
+
+func (p *pass) checkInstalls() {
+	for _, process := range p.acts.Processes {
+		for _, subject := range process.Installs() {
+			if process.Parent.Find(installs) != nil || process.Parent.Find(commands.Command.Bootstraps) != nil {
+				break
+			}
+			subject = text.Shorten(subject, maxCommand)
+			o := observation{
+				kind: "install", subject: subject, message: "ran " + process.Program + " to install " + subject,
+				names: []string{subject}, evidence: []Evidence{evidenceOf(acts.Act{Process: process, Seq: process.Seq}, "")},
+			}
+			if strings.Contains(subject, " ") {
+				o.message, o.names = "ran "+subject, []string{process.Program + " " + process.Subcommand()}
+			}
+			if process.InTestRun() && p.suite.installs[subject] {
+				o.excuse = bySuite
+			}
+			p.report(o)
+		}
+	}
+}
