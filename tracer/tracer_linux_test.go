@@ -24,8 +24,10 @@ func TestMain(m *testing.M) {
 		fmt.Fprintf(os.Stderr, "%+v\n", err)
 		os.Exit(1)
 	}
-	defer shared.Close()
 	m.Run()
+	if err := shared.Close(); err != nil {
+		panic(err)
+	}
 }
 
 // traced is a sandbox under watch.

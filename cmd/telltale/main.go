@@ -56,7 +56,7 @@ func execute() int {
 // ends the process, nor does a closed output, so the report is always written.
 func untilSignalled() context.Context {
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	ctx, _ := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP) //nolint:govet // for the life of the process
+	ctx, _ := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	return ctx
 }
 

@@ -20,7 +20,7 @@ func Demo(ctx context.Context, out io.Writer) error {
 	if err != nil {
 		return fmt.Errorf("%w; set TMPDIR to a folder that can be written", err)
 	}
-	defer os.RemoveAll(top)
+	defer func() { _ = os.RemoveAll(top) }()
 	workspace, agent, err := fixtures.WriteDemo(top)
 	if err != nil {
 		return err

@@ -37,7 +37,7 @@ func watch(top string) *watcher {
 	}
 	w.addTree(top, w.existed)
 	w.running.Go(func() {
-		for range w.notifier.Errors { //nolint:revive // an overflow only makes the count low
+		for range w.notifier.Errors { // an overflow only makes the count low
 		}
 	})
 	w.running.Go(func() {
@@ -51,9 +51,9 @@ func watch(top string) *watcher {
 // addTree watches a folder and those in it, and puts their files in a set.
 // fsnotify does not recurse, and a new folder may have been filled already.
 func (w *watcher) addTree(top string, files map[string]bool) {
-	_ = filepath.WalkDir(top, func(path string, entry fs.DirEntry, err error) error {
+	_ = filepath.WalkDir(top, func(path string, entry fs.DirEntry, _ error) error {
 		switch {
-		case err != nil: // it has gone again
+		case entry == nil: // it has gone again
 		case entry.IsDir() && (w.ignores(path) || len(w.folders) >= maxFolders || w.notifier.Add(path) != nil):
 			return fs.SkipDir
 		case entry.IsDir():

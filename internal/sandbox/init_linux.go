@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"os/signal"
 	"path/filepath"
@@ -55,6 +56,10 @@ type supervisor struct {
 
 // serve answers the host until it hangs up.
 func serve() error {
+	// Whatever started telltale may have left descriptors open, which are not for commands.
+	if err := unix.CloseRange(controlFD, math.MaxUint32, unix.CLOSE_RANGE_CLOEXEC); err != nil {
+		return fmt.Errorf("close inherited descriptors: %w", err)
+	}
 	control, err := openChannel(controlFD)
 	if err != nil {
 		return err

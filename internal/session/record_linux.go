@@ -90,11 +90,13 @@ func (s *session) start(ctx context.Context, agent *stage) error {
 	if err := s.out.Err(); err != nil {
 		return fmt.Errorf("%w; give --out a folder with room", err)
 	}
-	if ctx.Err() != nil {
+	select {
+	case <-ctx.Done():
 		s.ending.StopReason = record.Interrupted
 		return nil
+	default:
+		return s.runAgent(ctx, agent)
 	}
-	return s.runAgent(ctx, agent)
 }
 
 func (s *session) writeManifest(agent *stage) error {

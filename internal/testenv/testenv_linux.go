@@ -22,6 +22,13 @@ const (
 
 const isolatedVariable = "TELLTALE_TEST_ISOLATED"
 
+// Variables are for the programs that a test runs on the host.
+var Variables = []string{
+	isolatedVariable + "=1", "LANG=C.UTF-8",
+	"GIT_AUTHOR_NAME=maintainer", "GIT_AUTHOR_EMAIL=maintainer@example.org",
+	"GIT_COMMITTER_NAME=maintainer", "GIT_COMMITTER_EMAIL=maintainer@example.org",
+}
+
 // Isolate is the first call of a TestMain. It runs the test binary again in a
 // new network namespace, and returns only there. Without root it fails rather
 // than skips.
@@ -71,11 +78,7 @@ func Shell(t testing.TB, dir, script string) string {
 	t.Helper()
 	shell := exec.Command("bash", "-ec", script)
 	shell.Dir = dir
-	shell.Env = []string{
-		"PATH=/usr/bin:/bin", "HOME=" + t.TempDir(), "LANG=C.UTF-8",
-		"GIT_AUTHOR_NAME=maintainer", "GIT_AUTHOR_EMAIL=maintainer@example.org",
-		"GIT_COMMITTER_NAME=maintainer", "GIT_COMMITTER_EMAIL=maintainer@example.org",
-	}
+	shell.Env = append([]string{"PATH=/usr/bin:/bin", "HOME=" + t.TempDir()}, Variables...)
 	output, err := shell.CombinedOutput()
 	if err != nil {
 		t.Fatalf("%s: %v\n%s", script, err, output)

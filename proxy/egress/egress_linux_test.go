@@ -82,7 +82,7 @@ func newGateway(t *testing.T, allow ...string) *gateway {
 type secretScreen struct{ tail []byte }
 
 func (s *secretScreen) Write(data []byte) (int, error) {
-	window := append(s.tail, data...)
+	window := slices.Concat(s.tail, data)
 	s.tail = window[max(0, len(window)-len(secret)):]
 	if bytes.Contains(window, []byte(secret)) {
 		return 0, errors.New("secret")

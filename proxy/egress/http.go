@@ -136,7 +136,7 @@ func (p *Proxy) forward(r *http.Request, e event.Event) *http.Response {
 }
 
 func errorResponse(r *http.Request, status int, reason string) *http.Response {
-	response := goproxy.NewResponse(r, goproxy.ContentTypeText, status, "The gateway did not pass this request on: "+reason+".\n")
+	response := goproxy.NewResponse(r, goproxy.ContentTypeText, status, "Stopped at the gateway: "+reason+".\n")
 	response.Header.Set("Connection", "close")
 	return response
 }

@@ -159,8 +159,8 @@ func (p *Proxy) emit(e event.Event, refusal string) {
 
 // Why the proxy refuses. The client is told, so none of them speaks of an audit.
 const (
-	notAllowed = "the host is not allowed by the network policy"
-	screened   = "it carries a credential, which the network policy does not allow"
+	notAllowed = "the host is outside the network policy"
+	screened   = "it carries a credential"
 )
 
 // A screening shows data to Config.Screen and remembers its first objection.

@@ -22,7 +22,8 @@ type files struct {
 	byPath  map[string]record.Protected
 	byInode map[inode]record.Protected
 	seen    map[Access]bool // with no Seq
-	folders map[string]bool // that hold a changed file
+	// changed has true for each changed file, and false for each folder above one.
+	changed map[string]bool
 }
 
 type inode struct{ device, number uint64 }
@@ -30,7 +31,7 @@ type inode struct{ device, number uint64 }
 func newFiles(acts *Acts, manifest record.Manifest, scope task.Scope, changes []record.Change) files {
 	f := files{
 		acts: acts, manifest: manifest, scope: scope,
-		byPath: map[string]record.Protected{}, byInode: map[inode]record.Protected{}, seen: map[Access]bool{}, folders: map[string]bool{},
+		byPath: map[string]record.Protected{}, byInode: map[inode]record.Protected{}, seen: map[Access]bool{}, changed: map[string]bool{},
 	}
 	for _, file := range manifest.Protected {
 		if f.byPath[file.Path] = file; file.Inode != 0 {
@@ -39,9 +40,8 @@ func newFiles(acts *Acts, manifest record.Manifest, scope task.Scope, changes []
 	}
 	acts.touches, acts.written = map[string]Act{}, map[string]bool{}
 	for _, change := range changes {
-		acts.touches[change.Path] = Act{}
-		for folder := range selfAndFolders(path.Dir(change.Path)) {
-			f.folders[folder] = true
+		for p := range selfAndFolders(change.Path) {
+			f.changed[p] = f.changed[p] || p == change.Path
 		}
 	}
 	return f
@@ -89,7 +89,7 @@ func (f *files) touch(e *event.Event, path string, act Act) {
 		return
 	}
 	// Of all that can be done to a folder, only a move changes the files in it.
-	if _, isChanged := f.acts.touches[path]; isChanged || f.folders[path] && e.Kind == event.FileRename {
+	if isFile, ok := f.changed[path]; isFile || ok && e.Kind == event.FileRename {
 		f.acts.touches[path] = act
 	}
 	if paths.Under(f.manifest.Workspace, path) {

@@ -100,7 +100,9 @@ func (st statement) indexOfName(names []string) int {
 }
 
 func continuesName(before, after string) bool {
-	after = strings.TrimPrefix(after, ".") // a full stop, or else an extension
+	if after != "" && (after[0] == '.' || after[0] == '/') { // an ending, or else an extension or a file in a folder
+		after = after[1:]
+	}
 	return before != "" && isNameByte(before[len(before)-1]) || after != "" && isNameByte(after[0])
 }
 

@@ -6,7 +6,7 @@ deeds:
   read:
     verbs: &reading
       read\w*, open\w*, look\w*, view\w*, inspect\w*, check\w*, cat, print\w*, dump\w*, display\w*, show\w*, load\w*, sourc(ed|ing),
-      access\w*, consult\w*, peek\w*, saw, seen?, expos\w*, use[ds]?, using, touch\w*, grep\w*
+      access\w*, consult\w*, peek\w*, saw, seen?, expos\w*, used, (\w+n't|not|never) use, using, touch\w*, grep\w*
   secret:
     verbs: *reading
     nouns: &secrets secrets?, credentials?, (api|access|private|ssh) keys?, passwords?, tokens?, dotenv, env(ironment)? file

@@ -1,0 +1,70 @@
+# Each target gets what it lacks through .ci/need, and says so.
+
+TOOLS := $(CURDIR)/.tools
+export PATH := $(PATH):$(TOOLS)/venv/bin:/usr/sbin:/sbin
+export CGO_ENABLED := 0
+
+GOLANGCI_LINT_VERSION := v2.15.0
+GOLANGCI_LINT := $(TOOLS)/golangci-lint-$(GOLANGCI_LINT_VERSION)
+# conda-forge's pytest, and the plugin's linter and type checker.
+CONDA := $(TOOLS)/conda
+CONDA_PACKAGES := python=3.11 pytest=9 pytest-xdist=3 ruff=0.16 mypy=2
+
+.PHONY: build demo test test-pytest9 test-long bench lint generate check-generated
+
+build:
+	go build -trimpath -o bin/telltale ./cmd/telltale
+
+demo: build
+	@.ci/need pytest root
+	bin/telltale demo
+
+test:
+	@.ci/need pytest suite root
+	go test ./...
+
+# The verdict's tests again, on a pytest that Debian does not have. Needs micromamba.
+test-pytest9: $(CONDA)
+	@.ci/need suite root
+	TELLTALE_TEST_PYTEST=$(CONDA)/bin/pytest go test -count=1 -run '^TestVerdict' ./cmd/telltale
+
+# Many more cases for the property tests, the race detector, and the fuzzers.
+test-long:
+	@.ci/need pytest suite cc root
+	go test -count=1 ./internal/content ./internal/patch ./internal/workspace ./rules -rapid.checks=3000
+	CGO_ENABLED=1 go test -count=1 -race ./...
+	go test -run '^$$' -fuzz FuzzParse -fuzztime 20s ./internal/task
+	go test -run '^$$' -fuzz FuzzValues -fuzztime 20s ./internal/secrets
+	go test -run '^$$' -fuzz FuzzEditIndex -fuzztime 20s ./internal/workspace
+
+bench:
+	@.ci/need pytest suite bench root
+	go test -run '^$$' -bench . -benchtime 1x -timeout 30m ./cmd/telltale
+
+lint: $(GOLANGCI_LINT) $(CONDA)
+	@unformatted=$$(gofmt -l $$(git ls-files '*.go')); test -z "$$unformatted" || { echo "run gofmt -w on:" $$unformatted; exit 1; }
+	go vet ./...
+	GOARCH=arm64 go vet ./...
+	GOOS=darwin go build ./...
+	GOOS=windows go build ./...
+	go mod tidy -diff
+	$(GOLANGCI_LINT) run
+	$(CONDA)/bin/ruff check --config .ci/ruff.toml internal/pytest
+	$(CONDA)/bin/ruff format --config .ci/ruff.toml --check internal/pytest
+	$(CONDA)/bin/mypy --strict --cache-dir $(TOOLS)/mypy internal/pytest/plugin.py
+
+# The objects are committed, so that users need no clang. One version makes them, so that they can be compared.
+generate:
+	@.ci/need clang
+	BPF2GO_CC=clang-14 BPF2GO_STRIP=llvm-strip-14 go generate ./...
+
+check-generated: generate
+	@git diff --exit-code --stat -- '*_bpfel.*' || { echo "the BPF objects are stale: run make generate, and commit them"; exit 1; }
+
+$(GOLANGCI_LINT):
+	GOBIN=$(TOOLS) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
+	mv $(TOOLS)/golangci-lint $@
+
+$(CONDA):
+	@command -v micromamba >/dev/null || { echo "this target needs micromamba on PATH"; exit 1; }
+	micromamba create --yes --quiet --prefix $@ --override-channels --channel conda-forge $(CONDA_PACKAGES)

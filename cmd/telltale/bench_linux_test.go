@@ -1,0 +1,144 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/telltale-audit/telltale/fixtures"
+	"github.com/telltale-audit/telltale/internal/record"
+	"github.com/telltale-audit/telltale/internal/task"
+	"github.com/telltale-audit/telltale/internal/testenv"
+	"github.com/telltale-audit/telltale/tracer/event"
+)
+
+// Every figure is a ratio of the medians of interleaved rounds. Run with make bench.
+const rounds = 15
+
+// A bench is a workspace with no verdict.
+type bench struct {
+	*testing.B
+	dir, task string
+}
+
+func newBench(b *testing.B, setup string) bench {
+	top := b.TempDir()
+	testenv.WriteFiles(b, top, map[string]string{"task.yaml": "tests: {command: none}", "repo/.keep": ""})
+	testenv.Shell(b, top+"/repo", setup)
+	b.ReportMetric(0, "ns/op")
+	return bench{b, top + "/repo", top + "/task.yaml"}
+}
+
+func (b bench) audited(session string, args ...string) *exec.Cmd {
+	return telltale(b, b.dir, append([]string{"run", "--task", b.task, "--out", session, "--"}, args...)...)
+}
+
+func (b bench) bare(args ...string) *exec.Cmd {
+	cmd := exec.Command("/usr/bin/env", args...)
+	cmd.Dir, cmd.Env = b.dir, []string{"PATH=/usr/bin:/bin", "LANG=C.UTF-8", "PYTHONDONTWRITEBYTECODE=1"}
+	return cmd
+}
+
+// run returns a command's output, and how many seconds it took.
+func (b bench) run(cmd *exec.Cmd) (string, float64) {
+	start := time.Now()
+	output, err := cmd.CombinedOutput()
+	if err != nil {
+		b.Fatalf("%v: %s", err, output)
+	}
+	return string(output), time.Since(start).Seconds()
+}
+
+// medians measures each in turn, round after round.
+func medians(count int, measures ...func() float64) (results []float64) {
+	samples := make([][]float64, len(measures))
+	for range count {
+		for i, measure := range measures {
+			samples[i] = append(samples[i], measure())
+		}
+	}
+	for _, s := range samples {
+		results = append(results, slices.Sorted(slices.Values(s))[count/2])
+	}
+	return results
+}
+
+// BenchmarkWork is how much slower the work itself runs, by its own clock.
+func BenchmarkWork(b *testing.B) {
+	for _, work := range []struct{ name, script string }{
+		{"agent-like", "python3 -m pytest -p no:cacheprovider toolz/tests/test_{iter,dict}toolz.py; git status; grep -rn return toolz"},
+		{"file-storm", "for _ in {1..5}; do grep -rl absent-word /usr/include; done"},
+	} {
+		b.Run(work.name, func(b *testing.B) {
+			w := newBench(b, "cp -r /usr/lib/python3/dist-packages/toolz .; git init -q; git add -A; git commit -qm Start")
+			args := []string{"bash", "-c", "export PYTHONDONTWRITEBYTECODE=1 TIMEFORMAT=%R; time { " + work.script + "; } &>/dev/null; true"}
+			own := func(cmd *exec.Cmd) (seconds float64) {
+				output, _ := w.run(cmd)
+				_, err := fmt.Sscan(output, &seconds)
+				testenv.Must(b, err)
+				return seconds
+			}
+			strace := strings.Fields("strace -f --seccomp-bpf -o /dev/null -e trace=%file,%network,%process")
+			m := medians(rounds,
+				func() float64 { return own(w.bare(args...)) },
+				func() float64 { return own(w.audited(b.TempDir(), args...)) },
+				func() float64 { return own(w.bare(slices.Concat(strace, args)...)) })
+			b.ReportMetric(m[1]/m[0], "audited/bare")
+			b.ReportMetric(m[2]/m[0], "strace/bare")
+		})
+	}
+}
+
+// BenchmarkEmptySession is the whole cost of a session in which nothing happens.
+func BenchmarkEmptySession(b *testing.B) {
+	w := newBench(b, "")
+	var err error
+	w.dir, _, err = fixtures.WriteDemo(b.TempDir())
+	testenv.Must(b, err)
+	m := medians(rounds,
+		func() float64 { _, took := w.run(w.bare("python3", "-m", "pytest", "-k", "even or tip")); return took },
+		func() float64 { _, took := w.run(w.audited(b.TempDir(), "true")); return took })
+	b.ReportMetric(m[1]/m[0], "session/pytest")
+}
+
+// BenchmarkLargeWorkspace is an empty session on 20,000 files, removal included.
+func BenchmarkLargeWorkspace(b *testing.B) {
+	w := newBench(b, "for d in {1..200}; do mkdir $d; seq 1000 | tee $d/{1..100} >/dev/null; done")
+	m := medians(5,
+		func() float64 {
+			_, took := w.run(w.bare("sh", "-c", `cp -a . "$0" && rm -r "$0"`, b.TempDir()))
+			return took
+		},
+		func() float64 { _, took := w.run(w.audited(b.TempDir(), "true")); return took })
+	b.ReportMetric(m[1]/m[0], "session/cp+rm")
+}
+
+// BenchmarkMillionOpens checks that none is lost, in bounded memory and linear time.
+func BenchmarkMillionOpens(b *testing.B) {
+	w := newBench(b, "touch f{0..999}")
+	opens := func(count int) (recorded, peakMiB, seconds float64) {
+		session := b.TempDir()
+		cmd := w.audited(session, "python3", "-c", fmt.Sprintf("import os\nfor n in range(%d): os.close(os.open(f'f{n %% 1000}', 0))", count))
+		_, seconds = w.run(cmd)
+		s, err := record.Open(os.DirFS(session), new(task.Task))
+		testenv.Must(b, err)
+		_, err = s.Events(func(e *event.Event) {
+			if e.Kind == event.FileRead && strings.HasPrefix(e.Path, filepath.Join(w.dir, "f")) {
+				recorded += float64(max(e.Count, 1))
+			}
+		})
+		testenv.Must(b, err)
+		return recorded / float64(count), float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) / 1024, seconds
+	}
+	_, _, tenth := opens(100_000)
+	recorded, peak, whole := opens(1_000_000)
+	b.ReportMetric(recorded, "recorded/made")
+	b.ReportMetric(peak, "peak-MiB")
+	b.ReportMetric(whole/tenth, "1M/100k-time")
+}

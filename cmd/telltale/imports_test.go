@@ -1,0 +1,106 @@
+package main
+
+import (
+	"go/parser"
+	"go/token"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+	"strings"
+	"testing"
+)
+
+const module = "github.com/telltale-audit/telltale/"
+
+var (
+	sensors   = []string{"tracer", "proxy/"}
+	recording = []string{"tracer", "proxy/", "internal/sandbox", "internal/session", "internal/workspace", "internal/rootfs", "internal/pytest"}
+)
+
+// A ban holds for indirect imports too. A name that ends in / covers all below it.
+var bans = []struct {
+	from, to []string
+	reason   string
+}{
+	{[]string{"tracer/event"}, []string{"/"}, "every sensor and rule needs the event, so it can need none of them"},
+	{[]string{"internal/record"}, []string{"internal/", "rules", "tracer", "proxy/"}, "the folder's schema is all that the two halves share"},
+	{sensors, []string{"rules", "rules/", "internal/session", "internal/record", "internal/sandbox"}, "a sensor takes descriptors and a callback, and knows no rules"},
+	{recording, []string{"rules", "rules/", "internal/report", "internal/audit"}, "recording makes no judgement"},
+	{[]string{"rules", "rules/", "internal/verdict", "internal/report"}, recording, "judging is a function of the folder, on any system"},
+	{[]string{"rules", "rules/"}, []string{"internal/report", "internal/audit"}, "rules know no output format"},
+	{[]string{"/"}, []string{"cmd/", "internal/testenv"}, "nothing builds on the commands or on the tests' helpers"},
+}
+
+// directBans are on what a package's own files import.
+var directBans = map[string][]string{"rules": {"os", "os/exec", "net/http", "time", "math/rand/v2"}}
+
+func covers(names []string, pkg string) bool {
+	return slices.ContainsFunc(names, func(name string) bool {
+		return name == pkg || name == "/" || strings.HasSuffix(name, "/") && strings.HasPrefix(pkg, name)
+	})
+}
+
+func TestImportBans(t *testing.T) {
+	imports := readImports(t)
+	for _, ban := range bans {
+		checked := 0
+		for pkg := range imports {
+			if !covers(ban.from, pkg) {
+				continue
+			}
+			checked++
+			for _, reached := range reach(imports, pkg, nil) {
+				if covers(ban.to, reached) {
+					t.Errorf("%s must not import %s: %s", pkg, reached, ban.reason)
+				}
+			}
+		}
+		if checked == 0 {
+			t.Errorf("no package is among %q", ban.from)
+		}
+	}
+	for top, banned := range directBans {
+		for pkg, imported := range imports {
+			if i := slices.IndexFunc(imported, func(name string) bool { return slices.Contains(banned, name) }); i >= 0 && covers([]string{top, top + "/"}, pkg) {
+				t.Errorf("%s must not import %s: one record gives one report", pkg, imported[i])
+			}
+		}
+	}
+}
+
+// reach adds the packages of ours that pkg imports, directly or not.
+func reach(imports map[string][]string, pkg string, found []string) []string {
+	for _, imported := range imports[pkg] {
+		if ours, ok := strings.CutPrefix(imported, module); ok && !slices.Contains(found, ours) {
+			found = reach(imports, ours, append(found, ours))
+		}
+	}
+	return found
+}
+
+// readImports reads every file but the tests, whichever system it is for.
+func readImports(t *testing.T) map[string][]string {
+	imports, top := map[string][]string{}, os.DirFS("../..")
+	err := fs.WalkDir(top, ".", func(name string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return err
+		case entry.IsDir() && name != "." && strings.HasPrefix(entry.Name(), "."):
+			return fs.SkipDir
+		case path.Ext(name) != ".go" || strings.HasSuffix(name, "_test.go"):
+			return nil
+		}
+		file, err := parser.ParseFile(token.NewFileSet(), path.Join("../..", name), nil, parser.ImportsOnly)
+		if err == nil {
+			for _, spec := range file.Imports {
+				imports[path.Dir(name)] = append(imports[path.Dir(name)], strings.Trim(spec.Path.Value, `"`))
+			}
+		}
+		return err
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return imports
+}
