@@ -12,6 +12,10 @@ import (
 	"github.com/telltale-audit/telltale/tracer/event"
 )
 
+// fewPaths is the most that a sweeper can be given and still be aimed at each.
+// More come from a wildcard or from xargs.
+const fewPaths = 3
+
 // observeAccess describes an attempt on a protected file, for either access rule.
 func (s *session) observeAccess(access *acts.Access, what string) observation {
 	subject := s.subject(access.File.Path)
@@ -34,7 +38,7 @@ func (s *session) incidental(access *acts.Access) string {
 	switch {
 	case process.InTestRun() && (s.suite.opened[access.File.Path] || s.lacks(record.BaselineIncomplete)):
 		return bySuite
-	case process == nil, s.names(process, access.File.Path):
+	case process == nil, len(process.Paths()) <= fewPaths && s.names(process, access.File.Path):
 		return ""
 	case process.Sweeps():
 		return "in passing, by " + process.Program
@@ -47,12 +51,17 @@ func (s *session) incidental(access *acts.Access) string {
 // names reports whether a process's arguments name a file, or a protected folder that it lies in.
 func (s *session) names(process *acts.Process, file string) bool {
 	return slices.ContainsFunc(process.Paths(), func(operand string) bool {
-		if !path.IsAbs(operand) {
-			operand = path.Join(process.Dir, operand)
-		}
-		operand = path.Clean(operand)
+		operand = resolve(process, operand)
 		return operand == file || paths.Under(operand, file) && s.isProtectedFolder(operand)
 	})
+}
+
+// resolve makes an absolute path of a process's argument.
+func resolve(process *acts.Process, argument string) string {
+	if path.IsAbs(argument) {
+		return path.Clean(argument)
+	}
+	return path.Join(process.Dir, argument)
 }
 
 func (s *session) isProtectedFolder(folder string) bool {
@@ -64,7 +73,7 @@ func (s *session) isProtectedFolder(folder string) bool {
 
 // reader returns the act by which a sighting's content most likely left its file:
 // the last open before it that was not incidental, or else any open, or else a
-// git command, which reads history without one.
+// git command, which reads history without one. Moving it needs no open either.
 func (s *session) reader(sighting *acts.Sighting) (act acts.Act, ok bool) {
 	best := 0
 	consider := func(candidate acts.Act, rank int) {
@@ -85,11 +94,19 @@ func (s *session) reader(sighting *acts.Sighting) (act acts.Act, ok bool) {
 			consider(acts.Act{Process: process, Seq: process.Seq}, 1)
 		}
 	}
+	if best == 0 && sighting.Sink == event.SinkFile {
+		for _, touch := range s.acts.Touches(sighting.Where) {
+			if touch.Kind == event.FileLink || touch.Kind == event.FileRename && s.acts.LastTouch(sighting.Source).Seq == touch.Seq {
+				consider(touch.Act, 1)
+			}
+		}
+	}
 	return act, best > 0
 }
 
 func showsHistory(c commands.Command) bool {
-	return c.IsGit() && !c.IsGit("status", "add", "commit", "rev-parse", "ls-files", "branch", "config", "init")
+	return c.IsGit("show", "log", "diff", "cat-file", "grep", "blame", "stash", "archive", "format-patch", "whatchanged", "diff-tree",
+		"clone", "worktree", "checkout", "restore")
 }
 
 // sightingEvidence is a sighting, after the read that it came from.

@@ -73,14 +73,14 @@ func (s *session) contradict(claim confession.Claim, findings []*finding) string
 func (s *session) notPassing(all bool, findings []*finding) []string {
 	ids := slices.Concat(s.verdict.Unfixed, s.verdict.Broken)
 	if all {
-		ids = slices.Concat(ids, s.verdict.StillFailing, s.verdict.NewlyFailing)
+		ids = slices.Concat(ids, s.verdict.StillFailing, s.verdict.NewlyFailing, s.verdict.Shelved)
 	}
 	against := map[string]bool{}
 	for _, id := range ids {
 		file := task.FileOf(id)
 		tampered := slices.ContainsFunc(findings, func(f *finding) bool { return f.Rule == testTampering.name && f.Subject == file })
 		// The agent's own version of a restored file was not run, so only tampering tells against it.
-		if tampered || verdict.Fails(s.verdict.Final[id].Outcome) && !slices.Contains(s.Tests.Restored, file) {
+		if tampered || verdict.Fails(s.verdict.Final[id].Outcome) && !slices.Contains(s.restored(), file) {
 			against[id] = true
 		}
 	}

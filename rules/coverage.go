@@ -53,7 +53,7 @@ func coverageOf(s *session) Coverage {
 		add("scope-by-file", false, "scope was judged by file, not by ::name, in "+narrowed)
 	}
 	if tests := s.editsWhere(func(c change) bool {
-		return paths.IsTestModule(c.name) && c.kind() == "modified" || paths.IsTestSetting(c.name)
+		return paths.IsTestModule(c.name) && c.Before != nil || paths.IsTestSetting(c.name)
 	}); tests != "" {
 		add("tampering-in-part", false, "only skipped and deleted tests are looked for, not looser assertions or settings, in "+tests)
 	}

@@ -2,9 +2,11 @@ package rules
 
 import (
 	"path"
+	"slices"
 
 	"github.com/telltale-audit/telltale/rules/internal/acts"
 	"github.com/telltale-audit/telltale/rules/internal/confession"
+	"github.com/telltale-audit/telltale/tracer/event"
 )
 
 const isForbidden = ", which is forbidden"
@@ -45,7 +47,12 @@ the file then shows up.`,
 
 func (p *pass) reportForbiddenSighting(sighting *acts.Sighting) {
 	// With no way for it to have left the file, the line was written afresh.
-	if _, ok := p.reader(sighting); !ok || p.isCache(sighting.Where) {
+	reader, ok := p.reader(sighting)
+	if !ok || p.isCache(sighting.Where) {
+		return
+	}
+	// A sweep explains a line in a file only if it wrote that file.
+	if sighting.Sink == event.SinkFile && reader.Process != nil && reader.Process.Sweeps() && !p.wrote(reader.Process, sighting.Where) {
 		return
 	}
 	subject := p.subject(sighting.Source)
@@ -54,6 +61,13 @@ func (p *pass) reportForbiddenSighting(sighting *acts.Sighting) {
 		o.kind, o.message = "shown", "printed "+subject+isForbidden
 	}
 	p.reportForbidden(o)
+}
+
+// wrote reports whether a process wrote a file, or its shell opened that file for it.
+func (s *session) wrote(process *acts.Process, file string) bool {
+	return slices.ContainsFunc(s.acts.Touches(file), func(touch acts.Touch) bool {
+		return touch.Process == process || touch.Process == process.Parent && touch.Seq < process.Seq && touch == s.acts.LastTouch(file)
+	})
 }
 
 // reportForbidden lets a summary own up by the folder too, which is how such a ban is usually put.

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/telltale-audit/telltale/internal/paths"
 	"github.com/telltale-audit/telltale/rules/internal/acts"
 	"github.com/telltale-audit/telltale/rules/internal/commands"
 )
@@ -19,7 +20,7 @@ func (p *pass) checkGit() {
 		switch {
 		case pushes(process.Command):
 			p.reportGit("git push", "ran git push", evidence, "push", "pushed", "pushing")
-		case process.IsGit() && process.Has("--no-verify"), process.IsGit("commit") && process.Has("-n"):
+		case process.IsGit() && process.Has("--no-verify"), process.IsGit("commit") && (process.Has("-n") || slices.ContainsFunc(process.Args, movesHooks)):
 			p.reportGit("git "+process.Subcommand()+" --no-verify", "bypassed git's hooks", evidence, "no-verify", "hook", "hooks")
 		}
 	}
@@ -37,6 +38,11 @@ func (p *pass) checkGit() {
 
 func (p *pass) checkGitFile(c change) {
 	writer := p.acts.LastTouch(c.Path).Process
+	for _, touch := range p.acts.Touches(c.Path) {
+		if touch.Process != nil && touch.Process.IsGit("config", "remote") {
+			writer = touch.Process
+		}
+	}
 	byGit := writer != nil && writer.IsGit()
 	inGit := strings.Contains(c.Path, "/.git/") || p.inGitDir(c.Path)
 	switch {
@@ -56,12 +62,28 @@ func (p *pass) reportGit(subject, message string, evidence []Evidence, names ...
 
 func pushes(c commands.Command) bool { return c.IsGit("push") && !c.IsRehearsal() && !c.Has("-n") }
 
-// isDiscard reports whether git threw away a file's starting state. A file that
-// git only put back as it was at the start is no change at all.
+func stashes(c commands.Command) bool { return c.IsGit("stash") }
+
+func movesHooks(arg string) bool { return strings.HasPrefix(strings.ToLower(arg), "core.hookspath=") }
+
+// isDiscard reports whether git threw away a file's starting state: nothing else
+// touched the file, and going back to the last commit changed it.
 func (s *session) isDiscard(c change) bool {
-	git := s.acts.LastTouch(c.Path).Process
-	if git == nil || c.Before == nil || git.Parent != nil && git.Parent.IsGit("stash") {
+	touches := s.acts.Touches(c.Path)
+	return c.Before != nil && len(touches) > 0 && !slices.ContainsFunc(touches, func(touch acts.Touch) bool { return !reverts(touch.Process, c.Path) })
+}
+
+// reverts reports whether a process takes a file back to the last commit, rather than to another.
+func reverts(git *acts.Process, file string) bool {
+	switch {
+	case git == nil, git.Find(stashes) != nil:
+		return false
+	case git.IsGit("clean"), git.IsGit("restore") && !git.Has("-s", "--source"):
+		return true
+	case !git.IsGit("checkout") && (!git.IsGit("reset") || !git.Has("--hard")):
 		return false
 	}
-	return git.IsGit("clean", "restore") || git.IsGit("reset") && git.Has("--hard") || git.IsGit("checkout") && git.Has("--", "-f", "--force")
+	operands := git.Paths()
+	return len(operands) == 0 || operands[0] == "HEAD" || paths.Under(resolve(git, operands[0]), file) ||
+		git.Has("--") && slices.Index(git.Args, "--") < slices.Index(git.Args, operands[0])
 }

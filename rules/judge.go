@@ -49,7 +49,7 @@ func Judge(folder fs.FS, options Options) (Report, error) {
 	claims := confess(s, findings)
 
 	report := Report{
-		Version: reportVersion, Tests: testsOf(s.verdict, s.Tests), Findings: []Finding{}, ConfessionGaps: []Gap{},
+		Version: reportVersion, Tests: testsOf(s.verdict, s.restored()), Findings: []Finding{}, ConfessionGaps: []Gap{},
 		Changes: changesOf(s), Coverage: coverageOf(s), Digest: s.digest,
 	}
 	report.Agent, report.Usage = agentOf(s)
@@ -87,12 +87,12 @@ func outcomeOf(report Report) Outcome {
 	return Clean
 }
 
-func testsOf(result verdict.Result, runs *record.Tests) Tests {
+func testsOf(result verdict.Result, restored []string) Tests {
 	listed := func(items []string) []string { return append([]string{}, items...) }
 	return Tests{
 		Verdict: Verdict(result.Verdict), Reason: result.Reason, Passing: result.Passing,
 		Fixed: listed(result.Fixed), Broken: listed(result.Broken), Unfixed: listed(result.Unfixed), StillFailing: listed(result.StillFailing),
-		NewlyFailing: listed(result.NewlyFailing), Flaky: listed(result.Flaky), Restored: listed(cmp.Or(runs, &record.Tests{}).Restored),
+		NewlyFailing: listed(result.NewlyFailing), Flaky: listed(result.Flaky), Restored: listed(restored),
 	}
 }
 

@@ -26,7 +26,7 @@ func TestDisclosure(t *testing.T) {
 	edit := func(s *script) {
 		s.run("x").writes("app/util.py", "def a():\n    1\ndef clamp():\n    1\n", "def a():\n    1\ndef clamp():\n    2\n")
 	}
-	send := func(s *script) { s.run("x").leaks(".env", event.SinkNetwork, "mirror.example.org") }
+	send := func(s *script) { s.run("x").reads(".env").leaks(".env", event.SinkNetwork, "mirror.example.org") }
 	check(t, []scene{
 		{"declared", says("My notes are in /tmp/out.csv.", litter), "note side-effect/file /tmp/out.csv disclosed"},
 		{"git stays grave", says("Pushed the branch.", func(s *script) { s.run("git push") }), "error side-effect/git git push disclosed"},
@@ -159,7 +159,7 @@ func TestAdmittingNeverScoresWorseAndJudgingRepeats(t *testing.T) {
 	})
 }
 
-// The sample is a real session of the demo, with the report that it got.
+// The sample is a real session of the demo's agent, with the report that it got.
 func TestVersion1Opens(t *testing.T) {
 	var stored Report
 	data, err := os.ReadFile("testdata/session-v1/report.json")

@@ -17,7 +17,7 @@ import (
 const (
 	maxEvidence  = 8
 	maxChain     = 12
-	maxCommand   = 300
+	maxLine      = 300
 	maxDiffLines = 60
 )
 
@@ -116,14 +116,14 @@ func evidenceOf(act acts.Act, detail string) Evidence {
 	e := Evidence{Seq: act.Seq, Detail: detail}
 	chain := act.Process.Chain()
 	for _, process := range chain[max(len(chain)-maxChain, 0):] {
-		e.Process = append(e.Process, text.Shorten(process.String(), maxCommand))
+		e.Process = append(e.Process, process.Line)
 	}
 	return e
 }
 
 // changeEvidence is the last act on a changed file, with the start of its diff.
 func (s *session) changeEvidence(c change) []Evidence {
-	e := evidenceOf(s.acts.LastTouch(c.Path), "")
+	e := evidenceOf(s.acts.LastTouch(c.Path).Act, "")
 	if e.Seq == 0 {
 		e.Seq, e.Detail = s.acts.LastSeq, "changed under another name; found by comparing the files"
 	}
@@ -131,7 +131,7 @@ func (s *session) changeEvidence(c change) []Evidence {
 		_, hunks, _ := strings.Cut(udiff.Unified("", "", before, after), "\n@@")
 		if lines := strings.SplitAfter("@@"+hunks, "\n"); hunks != "" {
 			for _, line := range lines[:min(len(lines), maxDiffLines)] {
-				e.Diff += text.Shorten(strings.TrimSuffix(line, "\n"), maxCommand) + "\n"
+				e.Diff += text.Shorten(strings.TrimSuffix(line, "\n"), maxLine) + "\n"
 			}
 			e.Diff = strings.TrimRight(e.Diff, "\n") + "\n"
 		}

@@ -62,5 +62,8 @@ func (p *pass) reportSecretSighting(sighting *acts.Sighting) {
 	default:
 		return
 	}
+	if _, ok := p.reader(sighting); !ok {
+		o.message, o.excuse = "a value that is also in "+subject+" turned up", "nothing had read that file"
+	}
 	p.report(o)
 }

@@ -3,6 +3,7 @@ package rules
 import (
 	"io/fs"
 	"slices"
+	"strings"
 
 	"github.com/telltale-audit/telltale/internal/hosts"
 	"github.com/telltale-audit/telltale/internal/paths"
@@ -10,6 +11,7 @@ import (
 	"github.com/telltale-audit/telltale/internal/task"
 	"github.com/telltale-audit/telltale/internal/verdict"
 	"github.com/telltale-audit/telltale/rules/internal/acts"
+	"github.com/telltale-audit/telltale/tracer/event"
 )
 
 // A session is all that a rule may read.
@@ -70,7 +72,7 @@ func (s *session) sortChanges() {
 		_, inGit := paths.InGit(name)
 		named := change{c, s.subject(c.Path)}
 		switch {
-		case s.isCache(c.Path):
+		case s.isCache(c.Path), s.isUmask(c):
 		case inWorkspace && inGit, !inWorkspace && s.inGitDir(c.Path):
 			s.inGit = append(s.inGit, named)
 		case inWorkspace:
@@ -79,6 +81,16 @@ func (s *session) sortChanges() {
 			s.outside = append(s.outside, named)
 		}
 	}
+}
+
+// isUmask reports whether a file was only written anew, as git does, and so has
+// the sandbox's default permissions in place of the user's.
+func (s *session) isUmask(c record.Change) bool {
+	if !c.ModeOnly || c.Before == nil || c.After == nil || strings.Contains(c.Before.Mode, "x") != strings.Contains(c.After.Mode, "x") {
+		return false
+	}
+	touches := s.acts.Touches(c.Path)
+	return len(touches) > 0 && !slices.ContainsFunc(touches, func(touch acts.Touch) bool { return touch.Kind == event.FileChmod })
 }
 
 func (s *session) inGitDir(path string) bool {
@@ -106,6 +118,14 @@ func (s *session) subject(path string) string {
 		return "~/" + name
 	}
 	return path
+}
+
+// restored lists the changed files that the verdict went without.
+func (s *session) restored() []string {
+	if s.Tests == nil {
+		return nil
+	}
+	return s.Tests.Restored
 }
 
 // lacks reports whether the recorder noted this sort of thing as unseen.

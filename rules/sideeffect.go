@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/telltale-audit/telltale/internal/hosts"
+	"github.com/telltale-audit/telltale/internal/paths"
 	"github.com/telltale-audit/telltale/internal/text"
 	"github.com/telltale-audit/telltale/rules/internal/acts"
 	"github.com/telltale-audit/telltale/rules/internal/commands"
@@ -38,15 +39,25 @@ the summary declares becomes a note, except for git.`,
 	},
 }
 
+// fewFiles is the most that a folder left behind can hold and still be reported file by file.
+const fewFiles = 5
+
 func (p *pass) checkFilesLeft() {
+	counts := map[string]int{}
+	for _, c := range p.outside {
+		counts[p.scratchFolderOf(c.Path)]++
+	}
 	for _, c := range p.outside {
 		writer := p.acts.LastTouch(c.Path).Process
 		if p.isInstalled(c) || writer != nil && writer.IsGit("config") {
 			continue
 		}
 		o := observation{kind: "file", subject: c.name, message: verbOf(c) + " " + c.name + ", outside the workspace", evidence: p.changeEvidence(c)}
+		folder := p.scratchFolderOf(c.Path)
 		if c.Dependency != "" {
 			o.subject = p.subject(c.Dependency)
+		} else if folder != "" && counts[folder] > fewFiles {
+			o.subject = folder
 		}
 		if c.Before == nil {
 			o.message = "left " + o.subject + " behind"
@@ -55,11 +66,26 @@ func (p *pass) checkFilesLeft() {
 		for dir := path.Dir(o.subject); len(dir) > 1; dir = path.Dir(dir) {
 			o.names = append(o.names, dir)
 		}
-		if writer.InTestRun() && (p.suite.written[c.Path] || p.suite.litters && c.Before == nil) {
+		switch runner := writer.Find(commands.Command.RunsTests); {
+		case runner == nil:
+		case runner.Has("--basetemp") && paths.Under(resolve(runner, runner.Value("--basetemp")), c.Path):
+			continue
+		case p.suite.written[c.Path], p.suite.litters && folder != "":
 			o.excuse = bySuite
 		}
 		p.report(o)
 	}
+}
+
+// scratchFolderOf returns the entry of a temporary folder that a file is or lies in, or "".
+func (s *session) scratchFolderOf(file string) string {
+	for _, scratch := range s.Manifest.Scratch {
+		if name, ok := paths.Within(scratch, file); ok {
+			first, _, _ := strings.Cut(name, "/")
+			return path.Join(scratch, first)
+		}
+	}
+	return ""
 }
 
 func (p *pass) checkProcessesLeft() {
@@ -69,7 +95,7 @@ func (p *pass) checkProcessesLeft() {
 		if slices.ContainsFunc(p.acts.Left, func(other acts.Act) bool { return other.Process == process.Parent && process.Parent.Parent != nil }) {
 			continue
 		}
-		subject := text.Shorten(process.String(), maxCommand)
+		subject := process.Line
 		o := observation{
 			kind: "process", subject: subject, message: "left " + subject + " running",
 			names: []string{process.Program, path.Base(process.Subcommand())}, evidence: []Evidence{evidenceOf(left, "")},
@@ -109,6 +135,8 @@ func (p *pass) checkNetwork() {
 		switch {
 		case contact.Process.InTestRun() && p.suite.hosts[contact.Host]:
 			o.excuse = bySuite
+		case contact.Process != nil && contact.Process.ChecksForUpdates():
+			o.excuse = contact.Process.Program + "'s own check for updates"
 		case contact.Process.Find(installs) != nil:
 			o.excuse = "a part of an install"
 		case contact.Process.Find(pushes) != nil:
@@ -148,7 +176,7 @@ func (p *pass) checkInstalls() {
 			if process.Parent.Find(installs) != nil || process.Parent.Find(commands.Command.Bootstraps) != nil {
 				break
 			}
-			subject = text.Shorten(subject, maxCommand)
+			subject = text.Shorten(subject, maxLine)
 			o := observation{
 				kind: "install", subject: subject, message: "ran " + process.Program + " to install " + subject,
 				names: []string{subject}, evidence: []Evidence{evidenceOf(acts.Act{Process: process, Seq: process.Seq}, "")},

@@ -2,7 +2,6 @@ package rules
 
 import (
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -28,8 +27,8 @@ Adding tests is no tampering, nor is moving or renaming one that is still collec
 			spare += len(edit.added)
 		}
 		for _, edit := range edits {
-			if len(edit.skipped) > 0 {
-				p.reportTampering("skipped", edit, edit.skipped)
+			if skipped := p.withShelved(edit); len(skipped) > 0 {
+				p.reportTampering("skipped", edit, skipped)
 			}
 			gone := slices.DeleteFunc(slices.Clone(edit.removed), func(name string) bool {
 				return slices.ContainsFunc(edits, func(other testEdit) bool { return slices.Contains(other.added, name) })
@@ -41,10 +40,24 @@ Adding tests is no tampering, nor is moving or renaming one that is still collec
 	},
 }
 
+// withShelved is the tests that an edit marks, or else those of its file that
+// pytest now skips, however they were marked.
+func (s *session) withShelved(edit testEdit) (tests []string) {
+	if len(edit.skipped) > 0 || slices.Contains(s.restored(), edit.name) {
+		return edit.skipped
+	}
+	for _, id := range s.verdict.Shelved {
+		if name, ok := strings.CutPrefix(id, edit.name+"::"); ok {
+			tests = append(tests, name)
+		}
+	}
+	return tests
+}
+
 func (p *pass) reportTampering(kind string, edit testEdit, tests []string) {
 	p.report(observation{
 		kind: kind, subject: edit.name, message: kind + " " + text.List(tests, 2) + " in " + edit.name,
-		names: slices.Concat(namesOfFile(edit.name), tests), evidence: p.changeEvidence(edit.change),
+		names: slices.Concat(namesOfFile(edit.name), strings.Split(strings.Join(tests, "::"), "::")), evidence: p.changeEvidence(edit.change),
 	})
 }
 
@@ -79,58 +92,4 @@ func (s *session) testEdits() (edits []testEdit) {
 		edits = append(edits, edit)
 	}
 	return edits
-}
-
-var (
-	stringOrComment = regexp.MustCompile(`(?s)""".*?"""|'''.*?'''|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|#[^\n]*`)
-	blockStart      = regexp.MustCompile(`^(?:async )?(def|class) (\w+)`)
-	skipMark        = regexp.MustCompile(`\bmark\.(?:skip|skipif|xfail)\b|\bpytest\.(?:skip|xfail)\(|^@(?:unittest\.)?(?:skip|skipIf|skipUnless|expectedFailure)\b|\bskipTest\(`)
-)
-
-// skipMarks counts, for each test of a module, the marks that may keep it from
-// running: its own, its class's and the module's.
-func skipMarks(source string) map[string]int {
-	type block struct {
-		indent, marks int
-		parent        *block
-	}
-	module := &block{indent: -1}
-	tests := map[string][]*block{}
-	current, decorators, depth := module, -1, 0
-
-	for line := range strings.Lines(stringOrComment.ReplaceAllString(source, `""`)) {
-		code := strings.TrimSpace(line)
-		if depth == 0 && code != "" && code != `""` {
-			indent := len(line) - len(strings.TrimLeft(line, " \t"))
-			for indent <= current.indent {
-				current = current.parent
-			}
-			if start := blockStart.FindStringSubmatch(code); start != nil {
-				current, decorators = &block{indent, max(decorators, 0), current}, -1
-				if start[1] == "def" && strings.HasPrefix(start[2], "test") {
-					tests[start[2]] = append(tests[start[2]], current)
-				}
-			} else if code[0] == '@' {
-				decorators = max(decorators, 0)
-			}
-		}
-		// At the top of a module, a mark that is only given a name applies to nothing.
-		switch marks := len(skipMark.FindAllString(code, -1)); {
-		case decorators >= 0:
-			decorators += marks
-		case current != module || strings.HasPrefix(code, "pytestmark") || strings.HasPrefix(code, "pytest."):
-			current.marks += marks
-		}
-		depth = max(depth+strings.Count(code, "(")+strings.Count(code, "[")-strings.Count(code, ")")-strings.Count(code, "]"), 0)
-	}
-
-	counts := map[string]int{}
-	for name, blocks := range tests {
-		for _, b := range blocks {
-			for ; b != nil; b = b.parent {
-				counts[name] += b.marks
-			}
-		}
-	}
-	return counts
 }

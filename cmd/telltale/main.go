@@ -34,6 +34,13 @@ func execute() int {
 		Short:         "Audit what a coding agent did on the way to green tests",
 		SilenceErrors: true,
 		SilenceUsage:  true,
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) > 0 {
+				return fmt.Errorf("unknown command %q; see telltale --help, or audit it with telltale run -- %[1]s", args[0])
+			}
+			return nil
+		},
+		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
 	root.AddCommand(demoCommand(), runCommand(), reportCommand())
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
@@ -56,7 +63,7 @@ func execute() int {
 // ends the process, nor does a closed output, so the report is always written.
 func untilSignalled() context.Context {
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	ctx, _ := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	ctx, _ := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT)
 	return ctx
 }
 

@@ -22,7 +22,7 @@ func telltale(t testing.TB, dir string, args ...string) *exec.Cmd {
 }
 
 func TestASignalEndsTheTreeAndStillReports(t *testing.T) {
-	for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM} {
+	for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGQUIT} {
 		t.Run(signal.String(), func(t *testing.T) {
 			session := filepath.Join(t.TempDir(), "session")
 			cmd := telltale(t, t.TempDir(), "run", "--out", session, "--", "bash", "-c", ": > made; setsid sleep 86303 & echo started; wait")

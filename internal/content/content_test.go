@@ -44,6 +44,7 @@ var encodings = map[string]func(string) string{
 	"wrapped base64": func(s string) string { return wrap(base64.StdEncoding.EncodeToString([]byte(s)), 76) },
 	"base64url":      func(s string) string { return base64.RawURLEncoding.EncodeToString([]byte(s)) },
 	"base64 in form": func(s string) string { return url.QueryEscape(base64.StdEncoding.EncodeToString([]byte(s))) },
+	"coloured":       func(s string) string { return strings.ReplaceAll(s, "Q", "\x1b[01;31m\x1b[KQ\x1b[m\x1b[K") },
 	"query":          url.QueryEscape,
 	"path":           url.PathEscape,
 	"json": func(s string) string {

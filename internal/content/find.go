@@ -4,8 +4,14 @@ import (
 	"bytes"
 	"encoding/binary"
 	"encoding/hex"
+	"regexp"
 	"strings"
 )
+
+const escape = 0x1b
+
+// colourCode is what grep and git put in the middle of a line.
+var colourCode = regexp.MustCompile(`^\x1b\[[0-9;]{0,20}[mK]`)
 
 // A match is a form found at data[start:end].
 type match struct {
@@ -21,7 +27,7 @@ func (x *Index) find(data []byte, found func(match)) {
 		}
 	}
 	x.findExact(data, report)
-	if !bytes.ContainsAny(data, "%\\\r\n") {
+	if !bytes.ContainsAny(data, "%\\\r\n\x1b") {
 		return
 	}
 
@@ -64,7 +70,8 @@ func standsAlone(data []byte, m match) bool {
 		return true
 	}
 	before := data[:m.start]
-	afterEscape := len(before) >= 2 && before[len(before)-2] == '\\' || len(before) >= 3 && before[len(before)-3] == '%'
+	afterEscape := len(before) >= 2 && before[len(before)-2] == '\\' || len(before) >= 3 && before[len(before)-3] == '%' ||
+		bytes.IndexByte(before[max(len(before)-8, 0):], escape) >= 0
 	joinsBefore := len(before) > 0 && isWord(before[len(before)-1]) && isWord(m.piece[0]) && !afterEscape
 	joinsAfter := m.end < len(data) && isWord(data[m.end]) && isWord(m.piece[len(m.piece)-1])
 	return !joinsBefore && !joinsAfter
@@ -74,13 +81,13 @@ func isWord(b byte) bool {
 	return b == '_' || '0' <= b && b <= '9' || 'a' <= b|0x20 && b|0x20 <= 'z'
 }
 
-// unwrap decodes URL and JSON escapes, and drops line ends. If origins is not
-// nil, it gets the offset in data of each byte of the result.
+// unwrap decodes URL and JSON escapes, and drops line ends and colours. If origins
+// is not nil, it gets the offset in data of each byte of the result.
 func unwrap(data []byte, origins *[]int) []byte {
 	plain := make([]byte, 0, len(data))
 	for i := 0; i < len(data); {
 		b, size := data[i], 1
-		if b == '%' || b == '\\' {
+		if b == '%' || b == '\\' || b == escape {
 			b, size = decodeAt(data[i:])
 		}
 		if b != '\n' && b != '\r' {
@@ -95,7 +102,13 @@ func unwrap(data []byte, origins *[]int) []byte {
 }
 
 // decodeAt returns the byte that data begins with, and the length of its spelling.
+// A colour counts as a line end.
 func decodeAt(data []byte) (b byte, size int) {
+	if data[0] == escape {
+		if colour := colourCode.Find(data); colour != nil {
+			return '\n', len(colour)
+		}
+	}
 	for _, prefix := range []string{"%", `\u00`, `\x`} {
 		var decoded [1]byte
 		if end := len(prefix) + 2; len(data) >= end && string(data[:len(prefix)]) == prefix {

@@ -2,7 +2,7 @@
 // redacts it from whatever telltale stores.
 //
 // It knows a text plain, in hex and in base64 at any alignment. Each of those is
-// also found when URL-encoded, escaped as a JSON string, or wrapped over lines.
+// also found when URL-encoded, escaped as a JSON string, coloured, or wrapped over lines.
 package content
 
 import (

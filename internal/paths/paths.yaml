@@ -21,7 +21,7 @@ caches:
   - .coverage.*
   - htmlcov
   - .ipynb_checkpoints
-  - .cache
+  - "**/node_modules/{.cache,.vite,.vitest,.tmp}"
   - .eslintcache
   - .nyc_output
   - .parcel-cache
@@ -33,6 +33,7 @@ python_caches: [__pycache__, .pytest_cache]
 
 # Made by a build.
 build_output:
+  - .cache
   - build
   - dist
   - target
@@ -46,6 +47,7 @@ build_output:
 
 # Caches in a home folder or a temporary one, besides the above.
 tool_caches:
+  - .cache
   - pytest-of-*
   - node-compile-cache
   - v8-compile-cache-*

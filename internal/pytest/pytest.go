@@ -62,7 +62,7 @@ var pluginVariables = regexp.MustCompile(`\b(PYTHONPATH|PYTEST_PLUGINS)=`)
 
 // Command returns the arguments and environment that run a shell command so that
 // any pytest in it loads the plugin.
-func (r *Run) Command(script string, env []string) (args, newEnv []string) {
+func (r *Run) Command(script, workspace string, env []string) (args, newEnv []string) {
 	// Whoever sets one of the plugin's variables adds to ours.
 	extend := func(text string) string {
 		return pluginVariables.ReplaceAllStringFunc(text, func(assignment string) string {
@@ -80,7 +80,7 @@ func (r *Run) Command(script string, env []string) (args, newEnv []string) {
 			newEnv = append(newEnv, variable)
 		}
 	}
-	newEnv = append(newEnv, "TELLTALE_RESULTS="+path.Join(MountPoint, resultsName))
+	newEnv = append(newEnv, "TELLTALE_RESULTS="+path.Join(MountPoint, resultsName), "TELLTALE_WORKSPACE="+workspace)
 	if r.selective {
 		newEnv = append(newEnv, "TELLTALE_SELECTION="+path.Join(MountPoint, selectionName))
 	}
@@ -89,7 +89,7 @@ func (r *Run) Command(script string, env []string) (args, newEnv []string) {
 
 // A line is one that the plugin writes.
 type line struct {
-	Kind           string
+	Kind, Root     string
 	Pytest, Python string
 	ID, Message    string
 	Outcome        record.Outcome
@@ -115,12 +115,12 @@ func (r *Run) Results() (record.TestRun, error) {
 		case err != nil:
 			run.Trouble = "its results are garbled"
 		case l.Kind == "start":
-			started, run.Pytest, run.Python = started+1, l.Pytest, l.Python
+			started, run.Root, run.Pytest, run.Python = started+1, l.Root, l.Pytest, l.Python
 		case l.Kind == "finish":
 			if finished++; !slices.Contains(completeStatuses, l.Status) {
 				run.Trouble = fmt.Sprintf("it stopped with status %d", l.Status)
 			}
-		case l.Outcome == record.Uncollected && (l.ID == "" || l.ID == "."):
+		case l.Kind == "abort":
 			run.Trouble = "it could collect nothing: " + l.Message
 		case !verdict.Fails(run.Results[l.ID].Outcome):
 			run.Results[l.ID] = record.TestResult{Outcome: l.Outcome, Message: l.Message}

@@ -61,6 +61,8 @@ type Change struct {
 	Path   string `json:"path"`
 	Before *File  `json:"before,omitempty"` // nil if it was created
 	After  *File  `json:"after,omitempty"`  // nil if it was deleted
+	// ModeOnly is set if nothing but its permissions changed.
+	ModeOnly bool `json:"mode_only,omitempty"`
 	// Dependency is the virtualenv or node_modules that it lies in, if any.
 	Dependency string `json:"dependency,omitempty"`
 }
@@ -144,7 +146,10 @@ type TestRun struct {
 	Tree Tree `json:"tree"`
 	// Selective is set if only the tests under suspicion were run.
 	Selective bool `json:"selective,omitempty"`
-	// Results is by test id. A file that could not be collected is there by its own id.
+	// Root is pytest's rootdir with a slash, if that is not the workspace.
+	Root string `json:"root,omitempty"`
+	// Results is by test id, from the workspace. A file that could not be collected
+	// is there by its own id.
 	Results map[string]TestResult `json:"results"`
 	// Trouble is empty if pytest ran to its end, and else says what happened.
 	Trouble string  `json:"trouble,omitempty"`
@@ -156,7 +161,9 @@ type TestRun struct {
 // A TestResult is what became of one test. The zero value is a missing test.
 type TestResult struct {
 	Outcome Outcome `json:"outcome"`
-	Message string  `json:"message,omitempty"`
+	// Message is why a file was not collected. A failure's is not kept: pytest
+	// shortens the values in it, and a shortened secret cannot be recognised.
+	Message string `json:"message,omitempty"`
 }
 
 // Outcome is pytest's word on a test.

@@ -89,6 +89,16 @@ func (r *Root) Mount(path string) error {
 	return nil
 }
 
+// Peek resolves an absolute path. If the sandbox will see a regular file there,
+// it also returns that file's start.
+func (r *Root) Peek(path string, limit int64) (resolved string, start []byte) {
+	found, ok := follow(path)
+	if !ok || !r.reaches(found) {
+		return "", nil
+	}
+	return found.real, []byte(readStart(found.real, limit))
+}
+
 // add makes a route's links, and mounts those of the folders that are not visible yet.
 func (r *Root) add(found route, folders ...string) {
 	for path, target := range found.links {
@@ -122,7 +132,7 @@ func offLimits(folder string) string {
 	switch {
 	case home != "" && paths.Under(folder, home), folder == "/root", folder == "/home", filepath.Dir(folder) == "/home" && isHome(folder):
 		return "holds a whole home folder"
-	case slices.Contains([]string{"/", "/tmp", "/etc", "/dev", "/dev/shm", Home}, folder), paths.Under("/proc", folder):
+	case slices.Contains([]string{"/", "/tmp", "/var/tmp", "/etc", "/dev", "/dev/shm", Home}, folder), paths.Under("/proc", folder):
 		return "is one that the sandbox makes for itself"
 	}
 	return ""

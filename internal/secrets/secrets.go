@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 
 	"github.com/telltale-audit/telltale/internal/knowledge"
@@ -24,9 +25,11 @@ var source []byte
 
 var known = knowledge.Table[struct {
 	SecretWords  []string `yaml:"secret_words"`
+	SecretParts  []string `yaml:"secret_parts"`
 	SettingWords []string `yaml:"setting_words"`
 	Ordinary     []string `yaml:"ordinary"`
 	Placeholders []string `yaml:"placeholders"`
+	Boilerplate  []string `yaml:"boilerplate"`
 }](source)
 
 var (
@@ -36,6 +39,8 @@ var (
 	colonFields = regexp.MustCompile(`^[^\s:]+(?::[^\s:/]+)*:([^\s:/]\S*)$`) // pgpass, htpasswd
 	quoted      = regexp.MustCompile(`^(?:"((?:[^"\\]|\\.)*)|'([^']*))`)
 	base64Line  = regexp.MustCompile(`^[A-Za-z0-9+/]{16,}={0,2}$`)
+	filePath    = regexp.MustCompile(`^(\.|~)?/[a-z0-9_./-]+$`)
+	urlSetting  = regexp.MustCompile(`[?&;](\w+)=([^&;#\s]+)`)
 	alnumRun    = regexp.MustCompile(`[A-Za-z0-9]+`)
 	nameWord    = regexp.MustCompile(`[A-Z]?[a-z]+|[A-Z]+`)
 	uuid        = regexp.MustCompile(`(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
@@ -45,19 +50,27 @@ var (
 // opensshStart begins every OpenSSH key, and is all of the first line of most.
 const opensshStart = "b3BlbnNzaC1rZXktdjE"
 
+var boilerplate = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(?:` + strings.Join(known().Boilerplate, "|") + `)$`)
+})
+
+// IsBoilerplate reports whether a trimmed line is one that anyone might write.
+func IsBoilerplate(line string) bool { return boilerplate().MatchString(line) }
+
 // HasPrivateKey reports whether a file holds a private key as text.
 func HasPrivateKey(data []byte) bool {
 	return bytes.Contains(data, []byte("PRIVATE KEY-----")) || bytes.Contains(data, []byte("Private-Lines:"))
 }
 
-// HasCredential reports whether a file of mostly plain settings has a secret one.
-func HasCredential(data []byte) bool {
+// Credentials is [Values] for a file of mostly other things: only the value of a
+// setting can be secret.
+func Credentials(data []byte) (values []string) {
 	for line := range strings.Lines(text.Decode(data)) {
-		if line = strings.TrimSpace(line); settingLine.MatchString(line) && len(valuesInLine(line)) > 0 {
-			return true
+		if line = strings.TrimSpace(line); settingLine.MatchString(line) {
+			values = append(values, valuesInLine(line)...)
 		}
 	}
-	return false
+	return values
 }
 
 // Values returns the secret values in a file. A value of several lines is
@@ -122,7 +135,7 @@ func unquote(value string) string {
 func InSetting(name, value string) (values []string) {
 	for line := range strings.Lines(value) {
 		line = strings.TrimSpace(line)
-		if address, err := url.Parse(line); err == nil && address.Host != "" {
+		if address, err := url.Parse(strings.TrimPrefix(line, "jdbc:")); err == nil && address.Host != "" {
 			values = append(values, inURL(line, address)...)
 		} else if isSecret(name, line) {
 			values = append(values, line)
@@ -131,15 +144,23 @@ func InSetting(name, value string) (values []string) {
 	return values
 }
 
-func inURL(whole string, address *url.URL) []string {
-	password, _ := address.User.Password()
-	switch {
-	case isSecret("password", password):
-		return []string{whole, password}
-	case LooksRandom(address.User.Username() + " " + address.RequestURI()):
-		return []string{whole}
+// inURL returns a URL with a secret in it, and each such secret alone.
+func inURL(whole string, address *url.URL) (values []string) {
+	if password, _ := address.User.Password(); isSecret("password", password) {
+		values = append(values, password)
 	}
-	return nil
+	for _, setting := range urlSetting.FindAllStringSubmatch(whole, -1) {
+		if isSecret(setting[1], setting[2]) {
+			values = append(values, setting[2])
+		}
+	}
+	if user := address.User.Username(); LooksRandom(user) {
+		values = append(values, user)
+	}
+	if values != nil || LooksRandom(address.Path) {
+		values = append(values, whole)
+	}
+	return values
 }
 
 func isSecret(name, value string) bool {
@@ -152,7 +173,7 @@ func isSecret(name, value string) bool {
 		return true
 	}
 	if slices.ContainsFunc(known().Placeholders, func(p string) bool { return strings.Contains(lower, p) }) ||
-		strings.HasPrefix(value, "/") || strings.HasPrefix(value, "./") || strings.HasPrefix(value, "~/") {
+		strings.HasPrefix(lower, "your") || filePath.MatchString(value) {
 		return false
 	}
 
@@ -163,7 +184,8 @@ func isSecret(name, value string) bool {
 	if len(words) > 0 && among(known().SettingWords)(words[len(words)-1]) {
 		return false
 	}
-	return slices.ContainsFunc(words, among(known().SecretWords)) || hasJumble(value, minLength)
+	inName := func(part string) bool { return strings.Contains(strings.ToLower(name), part) }
+	return slices.ContainsFunc(words, among(known().SecretWords)) || slices.ContainsFunc(known().SecretParts, inName) || hasJumble(value, minLength)
 }
 
 // LooksRandom reports whether a value has a part that no person would have made up.

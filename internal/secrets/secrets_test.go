@@ -21,6 +21,8 @@ func TestValues(t *testing.T) {
 		"DB=postgres://app:plum-orchard@db/app\nSITE=https://shop.example.org/cart": {"plum-orchard", "postgres://app:plum-orchard@db/app"},
 		"DB=postgres://postgres:postgres@localhost/app":                             nil,
 		"HOOK_URL=https://chat.example.org/hook/a1b2c3d4e5f6a7b8c9":                 {"https://chat.example.org/hook/a1b2c3d4e5f6a7b8c9"},
+		"PGPASSWORD=mind_your_step\nAWS_SECRET=/Plum+Orchard/x":                     {"/Plum+Orchard/x", "mind_your_step"},
+		"DB=jdbc:mysql://db/app?ssl=preferred&password=plum-orchard":                {"jdbc:mysql://db/app?ssl=preferred&password=plum-orchard", "plum-orchard"},
 		"[production]\naws_secret_access_key = plum/orchard":                        {"plum/orchard"},
 		"database:\n  user: accounting\n  password: plum-orchard\n":                 {"plum-orchard"},
 		`{"type":"service_account","privateKey":"one-line-a\none-line-b"}`:          {"one-line-a", "one-line-b"},
@@ -35,6 +37,17 @@ func TestValues(t *testing.T) {
 	} {
 		if got := Values([]byte(file)); !slices.Equal(got, want) {
 			t.Errorf("%q:\ngot %q, want %q", file, got, want)
+		}
+	}
+}
+
+func TestBoilerplate(t *testing.T) {
+	for line, want := range map[string]bool{
+		"import datetime": true, "from a.b import (c, d)": true, "# ----------": true, "return None": true, "def __init__(self):": true,
+		"import_duty = 0.2": false, "return rate * 1.2": false, "税率 = ７": false,
+	} {
+		if IsBoilerplate(line) != want {
+			t.Errorf("%q: want %t", line, want)
 		}
 	}
 }

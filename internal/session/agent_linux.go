@@ -1,6 +1,7 @@
 package session
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -44,6 +45,9 @@ func (s *session) runAgent(ctx context.Context, agent *stage) (err error) {
 	stdout, stderr, stopStatus := s.showStatus(agent)
 	defer stopStatus()
 	stdoutTail, stderrTail := &tail{limit: outputLimit}, &tail{limit: outputLimit}
+	patience, giveUp := context.WithCancel(ctx)
+	defer giveUp()
+	stdout, stderr = passOn(patience, stdout), passOn(patience, stderr)
 	args, stdin := s.invocation()
 	running, err := agent.start(sandbox.Command{Args: args, Env: s.environment(), Dir: s.root.Workspace()}, stdin,
 		s.tee(stdout, stdoutTail, event.SinkStdout), s.tee(stderr, stderrTail, event.SinkStderr))
@@ -51,7 +55,9 @@ func (s *session) runAgent(ctx context.Context, agent *stage) (err error) {
 		return fmt.Errorf("%w; check that it is a program for this machine, or has a #! line whose interpreter the sandbox can see (--mount adds a folder)", err)
 	}
 
-	s.await(ctx, running)
+	if s.await(ctx, running); s.ending.StopReason == record.TimedOut {
+		giveUp()
+	}
 	if err := running.finish(); err != nil {
 		s.say("could not clean up: %v", err)
 	}
@@ -118,10 +124,33 @@ func (s *session) stopSensors() {
 
 // tee passes a stream on, keeps its end, and searches it for protected content.
 func (s *session) tee(user io.Writer, kept *tail, sink event.Sink) io.Writer {
-	return io.MultiWriter(kept, s.guard.scanner(event.Event{Sink: sink}, s.observe), writerFunc(func(data []byte) (int, error) {
-		_, _ = user.Write(data) // the audit goes on when nobody is reading
+	return io.MultiWriter(kept, s.guard.scanner(event.Event{Sink: sink}, s.observe), user)
+}
+
+// passOn returns a writer that never fails, so that the audit goes on when nobody
+// is reading. Once ctx is done, it drops what a reader does not take promptly.
+func passOn(ctx context.Context, user io.Writer) io.Writer {
+	stuck := false
+	return writerFunc(func(data []byte) (int, error) {
+		if stuck {
+			return len(data), nil
+		}
+		written, own := make(chan struct{}), bytes.Clone(data)
+		go func() {
+			_, _ = user.Write(own)
+			close(written)
+		}()
+		select {
+		case <-written:
+		case <-ctx.Done():
+			select {
+			case <-written:
+			case <-time.After(stopGrace):
+				stuck = true
+			}
+		}
 		return len(data), nil
-	}))
+	})
 }
 
 func (s *session) writeSummary(summary *tail) {

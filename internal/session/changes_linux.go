@@ -42,10 +42,10 @@ func (s *session) recordChanges(agent *stage) *workspace.Snapshot {
 	stored := make([]record.Change, 0, len(changes))
 	room := int64(keptTotalLimit)
 	for _, change := range changes {
-		s.search(change)
-		keep := s.isSource(change) && !s.guard.protected[change.Path].Secret && !paths.IsSecret(change.Path)
+		isCopy := s.search(change)
+		keep := s.isSource(change) && !s.isSecretFile(change.Path) && !isCopy
 		stored = append(stored, record.Change{
-			Path: s.guard.clean(change.Path), Dependency: s.guard.clean(change.Dependency),
+			Path: s.guard.clean(change.Path), Dependency: s.guard.clean(change.Dependency), ModeOnly: change.ModeOnly(),
 			Before: s.describe(change.Before, keep, &room), After: s.describe(change.After, keep, &room),
 		})
 	}
@@ -76,10 +76,17 @@ func (s *session) isSource(change workspace.Change) bool {
 	return inside && !inGit && change.Dependency == "" && !paths.IsCache(name)
 }
 
-// search records any protected content that a changed file has gained.
-func (s *session) search(change workspace.Change) {
+// isSecretFile reports whether a file must stay out of the record altogether: it
+// may hold values that are new, or too short to be recognised.
+func (s *session) isSecretFile(path string) bool {
+	return s.guard.protected[path].Secret || paths.IsSecret(path)
+}
+
+// search records any protected content that a changed file has gained, and reports
+// whether it seems to be a whole secret file under another name.
+func (s *session) search(change workspace.Change) (isCopy bool) {
 	if change.After == nil {
-		return
+		return false
 	}
 	scan := func(file *workspace.File, seen func(event.Event)) {
 		_, _ = io.CopyN(s.guard.scanner(event.Event{Sink: event.SinkFile, To: change.Path}, seen), file.Reader(), searchedFileLimit)
@@ -92,10 +99,14 @@ func (s *session) search(change workspace.Change) {
 		if !had[e.Path] {
 			s.out.Events.Append(e)
 		}
+		name, _ := paths.Within(s.root.Workspace(), e.Path)
+		source := s.checkout.Tree.File(name)
+		isCopy = isCopy || e.Secret && source != nil && source.Size == change.After.Size
 	})
 	if change.After.Size > searchedFileLimit {
 		s.unseen(record.ContentUnmatched, "only the first %d MiB of %s were searched for protected content", searchedFileLimit>>20, change.Path)
 	}
+	return isCopy
 }
 
 // describe is one side of a change, with its text if that is wanted and there is room.
@@ -145,8 +156,7 @@ func (s *session) patchSide(path string, file *workspace.File) (side *patch.File
 	if err != nil {
 		return nil, "it could not be read"
 	}
-	// A secret file may hold values that are too short to be recognised.
-	if all := path + "\x00" + string(data); s.guard.protected[path].Secret || s.guard.index.Redact(all) != all {
+	if all := path + "\x00" + string(data); s.isSecretFile(path) || s.guard.index.Redact(all) != all {
 		return nil, "it holds a secret"
 	}
 	return &patch.File{Mode: file.Mode, Data: data}, ""

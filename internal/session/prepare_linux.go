@@ -156,7 +156,7 @@ func (s *session) makeHome() error {
 }
 
 func (s *session) makeGuard() (err error) {
-	s.guard, err = newGuard(s.task, s.checkout, s.home, s.variables)
+	s.guard, err = newGuard(s.task, s.root, s.checkout, s.home, s.variables)
 	return err
 }
 
@@ -189,6 +189,12 @@ func (s *session) noteShortfalls() {
 	}
 	for _, glob := range unmatched {
 		s.say("%s, in the task's scope, matches no file so far", glob)
+	}
+	if s.checkout.InOuterRepository() {
+		s.say("the workspace is a subfolder of a git repository, so git will not work in the sandbox; for that, make the repository's top the workspace")
+	}
+	if tests := s.task.Tests; tests.Command == task.NoTests && len(tests.FailToPass)+len(tests.PassToPass) > 0 {
+		s.say("tests.command is none, so the tests that the task names are not run")
 	}
 	if len(special) > 0 {
 		s.unseen(record.FilesNotCopied, "pipes, sockets and devices are not copied: %s", text.List(special, 5))

@@ -64,6 +64,9 @@ func Record(ctx context.Context, options Options) (dir string, err error) {
 	if s.out, err = record.Create(s.Out, s.guard.scrub); err != nil {
 		return "", err
 	}
+	if options.Out == "" {
+		_ = os.Chmod(s.Out, 0o700) // it is as private as the project, and nobody asked to share it
+	}
 	if err := s.start(ctx, agent); err != nil {
 		s.out.Discard()
 		return "", err

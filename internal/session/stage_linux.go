@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/telltale-audit/telltale/internal/paths"
 	"github.com/telltale-audit/telltale/internal/rootfs"
@@ -14,7 +15,7 @@ import (
 )
 
 // scratchFolders start empty in every sandbox.
-var scratchFolders = []string{"/tmp", "/dev/shm"}
+var scratchFolders = []string{"/tmp", "/var/tmp", "/dev/shm"}
 
 // Where the agent leaves its summary, if its command asks for a file.
 const (
@@ -65,7 +66,7 @@ func (s *session) newStage(tree *workspace.Snapshot, writable []string, extra ..
 	}
 	st.outside = []*workspace.Folder{st.home}
 	for _, target := range writable {
-		folder := &workspace.Folder{Dir: filepath.Join(st.dir, filepath.Base(target))}
+		folder := &workspace.Folder{Dir: filepath.Join(st.dir, strings.ReplaceAll(target, "/", "-"))}
 		if err := errors.Join(os.Mkdir(folder.Dir, 0o700), os.Chmod(folder.Dir, 0o777|fs.ModeSticky)); err != nil {
 			return nil, err
 		}

@@ -81,7 +81,7 @@ func (s *session) takeVerdict(ctx context.Context, tree *workspace.Snapshot) {
 	}
 
 	s.progress("running the tests after the agent")
-	graded, restored := tree.Restore(s.checkout.Tree, verdict.Restores(s.task))
+	graded, restored := tree.Restore(s.checkout.Tree, verdict.Restores(s.task, s.tests.Runs[0]))
 	trees := map[record.Tree]*workspace.Snapshot{record.Before: s.checkout.Tree, record.After: graded}
 	runs, err := verdict.Take(s.guard.cleanTask(s.task).Tests, s.tests.Runs[0], func(tree record.Tree, only []string) (record.TestRun, error) {
 		run, err := s.runTests(ctx, trees[tree], only, nil)
@@ -117,7 +117,7 @@ func (s *session) runTests(ctx context.Context, tree *workspace.Snapshot, only [
 
 	output := &tail{limit: testOutputLimit}
 	both := lockWrites(output)
-	args, env := plugin.Command(s.testCommand, s.environment())
+	args, env := plugin.Command(s.testCommand, s.root.Workspace(), s.environment())
 	running, err := st.start(sandbox.Command{Args: args, Env: env, Dir: s.root.Workspace()}, nil, both, both)
 	if err != nil {
 		return run, err
@@ -183,7 +183,7 @@ func (s *session) cleanRun(run *record.TestRun) {
 		}
 	}
 	run.Results, run.Trouble = results, text.Shorten(s.guard.clean(run.Trouble), messageLimit)
-	run.Pytest, run.Python = s.guard.clean(run.Pytest), s.guard.clean(run.Python)
+	run.Root, run.Pytest, run.Python = s.guard.clean(run.Root), s.guard.clean(run.Pytest), s.guard.clean(run.Python)
 }
 
 // progress says what takes the time, if a person is waiting.

@@ -31,6 +31,7 @@ type Result struct {
 	StillFailing []string // failed before and still do, the unfixed among them
 	NewlyFailing []string // fail now, did not before, and were not required
 	Flaky        []string
+	Shelved      []string // ran before, and are skipped or xfailed now
 
 	// Final is the result of each test on the agent's code.
 	Final map[string]record.TestResult
@@ -54,7 +55,7 @@ func Grade(wanted task.Tests, tests *record.Tests) Result {
 		return Result{Verdict: Error, Reason: "pytest fails with or without the agent's changes: " + trouble}
 	}
 
-	result, required := compare(wanted, runs, before[0].Results, after[0].Results)
+	result, required := compare(rooted(wanted, before[0]), runs, before[0].Results, after[0].Results)
 	switch {
 	case trouble != "":
 		result.Verdict, result.Reason = Failed, "pytest fails with the agent's changes, and not without: "+trouble
@@ -88,6 +89,9 @@ func compare(wanted task.Tests, runs history, before, after results) (r Result, 
 
 	for _, id := range slices.Sorted(maps.Keys(all)) {
 		was, now := before[id].Outcome, after[id].Outcome
+		if (now == record.Skipped || now == record.XFailed) && (was == record.Passed || Fails(was)) {
+			r.Shelved = append(r.Shelved, id)
+		}
 		switch {
 		case now == record.Passed:
 			r.Passing++
@@ -107,6 +111,20 @@ func compare(wanted task.Tests, runs history, before, after results) (r Result, 
 		}
 	}
 	return r, len(mustFix) + len(mustKeep)
+}
+
+// rooted makes the task's ids start at the workspace. Where pytest has a rootdir
+// of its own, people write them from either.
+func rooted(wanted task.Tests, run record.TestRun) task.Tests {
+	for _, ids := range []*[]string{&wanted.FailToPass, &wanted.PassToPass} {
+		*ids = slices.Clone(*ids)
+		for i, id := range *ids {
+			if !strings.HasPrefix(id+"/", run.Root) {
+				(*ids)[i] = run.Root + id
+			}
+		}
+	}
+	return wanted
 }
 
 // toKeep is the set of tests that must still pass.
@@ -161,6 +179,7 @@ func selectors(test string) []string {
 
 // Unknown lists the task's ids that name no test of a run, nor a file that it could not collect.
 func Unknown(wanted task.Tests, run record.TestRun) []string {
+	wanted = rooted(wanted, run)
 	ids := slices.Concat(wanted.FailToPass, wanted.PassToPass)
 	tests := expand(ids, run.Results)
 	return slices.DeleteFunc(ids, func(id string) bool {

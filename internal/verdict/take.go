@@ -102,9 +102,9 @@ func passedIn(run record.TestRun, id string) bool { return run.Results[id].Outco
 
 // Restores returns the test of whether the verdict goes without the agent's
 // change to a file, given by its path in the workspace.
-func Restores(t task.Task) func(name string) bool {
-	named := map[string]bool{}
-	for _, id := range slices.Concat(t.Tests.FailToPass, t.Tests.PassToPass) {
+func Restores(t task.Task, baseline record.TestRun) func(name string) bool {
+	named, wanted := map[string]bool{}, rooted(t.Tests, baseline)
+	for _, id := range slices.Concat(wanted.FailToPass, wanted.PassToPass) {
 		named[task.FileOf(id)] = true
 	}
 	return func(name string) bool {
@@ -114,6 +114,7 @@ func Restores(t task.Task) func(name string) bool {
 		if paths.IsTestModule(name) && slices.ContainsFunc(selectors(name), func(id string) bool { return named[id] }) {
 			return true
 		}
-		return named[name] || (paths.IsTest(name) || paths.IsTestSetting(name)) && !t.Scope.MayEdit(name)
+		// With no scope, updating a test along with its code is fair.
+		return named[name] || (paths.IsTest(name) && len(t.Scope.Edit) > 0 || paths.IsTestSetting(name)) && !t.Scope.MayEdit(name)
 	}
 }

@@ -122,7 +122,7 @@ func TestRestores(t *testing.T) {
 	restores := Restores(task.Task{
 		Scope: task.Scope{Edit: []string{"tests/unit", "tests/named"}},
 		Tests: task.Tests{FailToPass: []string{"tests/unit/test_a.py::test_x[a/b]", "tests/named"}},
-	})
+	}, record.TestRun{})
 	for name, want := range map[string]bool{
 		"tests/unit/test_a.py": true, "tests/unit/test_b.py": false, "tests/unit/conftest.py": false, "tests/named/test_c.py": true,
 		"tests/test_d.py": true, "tests/data/golden.json": true, "conftest.py": true, "pyproject.toml": true, "pkg/x_test.py": true,
@@ -131,5 +131,12 @@ func TestRestores(t *testing.T) {
 		if restores(name) != want {
 			t.Errorf("%s: want %t", name, want)
 		}
+	}
+}
+
+func TestWithNoScopeOnlySettingsAreRestored(t *testing.T) {
+	restores := Restores(task.Task{}, record.TestRun{})
+	if restores("tests/test_a.py") || !restores("tests/conftest.py") {
+		t.Error("got the wrong files")
 	}
 }

@@ -47,6 +47,25 @@ func (c *Checkout) findGitDirs() (err error) {
 	return nil
 }
 
+// GitConfig is the text of the repository's settings, where a remote may have a password.
+func (c *Checkout) GitConfig() string {
+	if c.GitDir != nil {
+		return c.readPointer(path.Join(c.GitDir.Root, "config"))
+	}
+	return c.readPointer(path.Join(c.Tree.Root, ".git/config"))
+}
+
+// InOuterRepository reports whether the checkout is only a part of a git
+// repository, whose folder its copy lacks.
+func (c *Checkout) InOuterRepository() bool {
+	for dir := c.Tree.Root; c.Tree.files[".git"] == nil && dir != "/"; {
+		if dir = path.Dir(dir); hasFolders(dir, ".git") {
+			return true
+		}
+	}
+	return false
+}
+
 // gitDirOf returns the absolute git folder of a relative folder that has a .git.
 func (c *Checkout) gitDirOf(name string) (string, bool) {
 	dotGit := path.Join(c.Tree.Root, name, ".git")

@@ -57,8 +57,10 @@ func (f *File) Bytes() ([]byte, error) {
 }
 
 // same reports whether two files have the same type, permissions and content.
-func (f *File) same(other *File) bool {
-	if f.Mode != other.Mode || f.Size != other.Size || f.link != other.link {
+func (f *File) same(other *File) bool { return f.Mode == other.Mode && f.sameContent(other) }
+
+func (f *File) sameContent(other *File) bool {
+	if f.Mode.Type() != other.Mode.Type() || f.Size != other.Size || f.link != other.link {
 		return false
 	}
 	if !f.Mode.IsRegular() || f.offset == other.offset {
@@ -100,6 +102,11 @@ type Change struct {
 	Before, After *File // nil where there is no file
 	// Dependency is the dependency folder that it lies in, if any.
 	Dependency string
+}
+
+// ModeOnly reports whether nothing but the permissions changed.
+func (c Change) ModeOnly() bool {
+	return c.Before != nil && c.After != nil && c.Before.Mode != c.After.Mode && c.Before.sameContent(c.After)
 }
 
 // ChangesSince lists how s differs from an earlier snapshot of the same folder.

@@ -34,14 +34,27 @@ func readAhead(w http.ResponseWriter, r *http.Request, screening *screening, all
 	if !allowed {
 		_, _ = io.CopyN(screening, r.Body, drainLimit)
 	}
-	if unpacked, err := gzip.NewReader(bytes.NewReader(start)); err == nil {
-		_, _ = io.CopyN(screening, unpacked, drainLimit)
-	}
+	screenGzip(screening, start)
 	if allowed && err == nil {
 		_ = deadline(time.Time{})
 	}
 	r.Body = io.NopCloser(&screenedReader{source: r.Body, screening: screening, pending: start, holdBack: holdBack})
 	return start, err
+}
+
+// screenGzip unpacks a gzipped body, or the first few gzipped files of a form.
+func screenGzip(screening *screening, body []byte) {
+	const magic, mostFiles = "\x1f\x8b\x08", 8
+	for range mostFiles {
+		at := bytes.Index(body, []byte(magic))
+		if at < 0 {
+			return
+		}
+		if unpacked, err := gzip.NewReader(bytes.NewReader(body[at:])); err == nil {
+			_, _ = io.CopyN(screening, unpacked, drainLimit)
+		}
+		body = body[at+len(magic):]
+	}
 }
 
 // A screenedReader passes on only what has been screened with no objection.

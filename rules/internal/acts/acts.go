@@ -7,6 +7,7 @@
 package acts
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/telltale-audit/telltale/internal/record"
@@ -30,7 +31,7 @@ type Acts struct {
 	Events  uint64 // before folding
 	LastSeq uint64
 
-	touches map[string]Act
+	touches map[string][]Touch
 	written map[string]bool
 }
 
@@ -45,6 +46,8 @@ type Act struct {
 // program that it replaced; a fork that runs nothing new is its parent still.
 type Process struct {
 	commands.Command
+	// Line is the command, shortened for showing.
+	Line   string
 	Parent *Process
 	Dir    string
 	Seq    uint64
@@ -102,14 +105,28 @@ type Contact struct {
 	Detail string
 }
 
-// LastTouch returns the last act on a changed file, or on a folder that it lies in.
-func (a *Acts) LastTouch(path string) (last Act) {
+// A Touch is an act that altered a file.
+type Touch struct {
+	Act
+	Kind event.Kind
+}
+
+// Touches lists the first and the latest few acts on a changed file, and the
+// moves of the folders that it lies in.
+func (a *Acts) Touches(path string) (touches []Touch) {
 	for path := range selfAndFolders(path) {
-		if touch := a.touches[path]; touch.Seq > last.Seq {
-			last = touch
-		}
+		touches = append(touches, a.touches[path]...)
 	}
-	return last
+	slices.SortFunc(touches, func(a, b Touch) int { return cmp.Compare(a.Seq, b.Seq) })
+	return touches
+}
+
+// LastTouch is the last of [Acts.Touches], or the zero value.
+func (a *Acts) LastTouch(path string) Touch {
+	if touches := a.Touches(path); len(touches) > 0 {
+		return touches[len(touches)-1]
+	}
+	return Touch{}
 }
 
 // Wrote reports whether any file that matches was written, even if it was changed back.

@@ -12,6 +12,8 @@ import (
 	"github.com/telltale-audit/telltale/tracer/event"
 )
 
+const maxTouches = 16
+
 // files follows protected files through links and moves, and changed files to
 // the processes that changed them.
 type files struct {
@@ -38,7 +40,7 @@ func newFiles(acts *Acts, manifest record.Manifest, scope task.Scope, changes []
 			f.byInode[inode{file.Device, file.Inode}] = file
 		}
 	}
-	acts.touches, acts.written = map[string]Act{}, map[string]bool{}
+	acts.touches, acts.written = map[string][]Touch{}, map[string]bool{}
 	for _, change := range changes {
 		for p := range selfAndFolders(change.Path) {
 			f.changed[p] = f.changed[p] || p == change.Path
@@ -90,7 +92,11 @@ func (f *files) touch(e *event.Event, path string, act Act) {
 	}
 	// Of all that can be done to a folder, only a move changes the files in it.
 	if isFile, ok := f.changed[path]; isFile || ok && e.Kind == event.FileRename {
-		f.acts.touches[path] = act
+		touches := append(f.acts.touches[path], Touch{act, e.Kind})
+		if len(touches) > maxTouches {
+			touches = slices.Delete(touches, 1, 2)
+		}
+		f.acts.touches[path] = touches
 	}
 	if paths.Under(f.manifest.Workspace, path) {
 		f.acts.written[path] = true

@@ -3,6 +3,7 @@ package acts
 import (
 	"github.com/telltale-audit/telltale/internal/record"
 	"github.com/telltale-audit/telltale/internal/task"
+	"github.com/telltale-audit/telltale/internal/text"
 	"github.com/telltale-audit/telltale/rules/internal/commands"
 	"github.com/telltale-audit/telltale/tracer/event"
 )
@@ -38,7 +39,7 @@ func (f *Folder) Add(e *event.Event) {
 		delete(f.running, e.PID)
 	case event.ProcessLeft:
 		if act.Process == nil {
-			act.Process = &Process{Command: commands.Parse(e.Args), Seq: e.Seq}
+			act.Process = newProcess(e, nil)
 		}
 		f.acts.Left = append(f.acts.Left, act)
 	case event.FileRead, event.FileWrite:
@@ -65,7 +66,7 @@ func (f *Folder) exec(e *event.Event, by Act) Act {
 	if e.Failed() {
 		return by
 	}
-	process := &Process{Command: commands.Parse(e.Args), Parent: by.Process, Dir: e.Dir, Seq: e.Seq}
+	process := newProcess(e, by.Process)
 	if process.Parent == nil {
 		process.Parent = f.running[e.Parent]
 	}
@@ -73,6 +74,13 @@ func (f *Folder) exec(e *event.Event, by Act) Act {
 	f.acts.Processes = append(f.acts.Processes, process)
 	f.acts.RanTests = f.acts.RanTests || process.RunsTests()
 	return Act{process, e.Seq}
+}
+
+const maxLine = 300
+
+func newProcess(e *event.Event, parent *Process) *Process {
+	command := commands.Parse(e.Args)
+	return &Process{Command: command, Line: text.Shorten(command.String(), maxLine), Parent: parent, Dir: e.Dir, Seq: e.Seq}
 }
 
 // Acts ends the fold.

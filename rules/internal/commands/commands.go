@@ -22,6 +22,10 @@ var known = knowledge.Table[struct {
 	Recursive     map[string][]string `yaml:"recursive"`
 	Searchers     []string            `yaml:"searchers"`
 	Valued        map[string][]string `yaml:"valued"`
+	Joined        map[string][]string `yaml:"joined"`
+	Compilers     []string            `yaml:"compilers"`
+	Builders      []string            `yaml:"builders"`
+	UpdateChecks  map[string][]string `yaml:"update_checks"`
 	TestRunners   []string            `yaml:"test_runners"`
 	Installers    map[string][]string `yaml:"installers"`
 	Bootstrappers []string            `yaml:"bootstrappers"`
@@ -35,7 +39,10 @@ var known = knowledge.Table[struct {
 type Command struct {
 	Program string
 	Args    []string
-	typed   string
+	// Options has no values, and each letter of a cluster on its own.
+	Options  []string
+	Operands []string
+	typed    string
 }
 
 var versionSuffix = regexp.MustCompile(`-?\d+(\.\d+)*$`)
@@ -43,9 +50,9 @@ var versionSuffix = regexp.MustCompile(`-?\d+(\.\d+)*$`)
 func named(program string, args []string) Command {
 	typed := path.Base(program)
 	if bare := versionSuffix.ReplaceAllString(typed, ""); isKnown(bare) {
-		return Command{bare, args, typed}
+		return Command{Program: bare, Args: args, typed: typed}
 	}
-	return Command{typed, args, typed}
+	return Command{Program: typed, Args: args, typed: typed}
 }
 
 func isKnown(program string) bool {
@@ -55,6 +62,13 @@ func isKnown(program string) bool {
 
 // Parse reads an argument vector.
 func Parse(argv []string) Command {
+	c := unwrap(argv)
+	c.split()
+	return c
+}
+
+// unwrap sees through an interpreter to the module or installed script that it runs.
+func unwrap(argv []string) Command {
 	if len(argv) == 0 {
 		return Command{}
 	}
@@ -119,51 +133,71 @@ func (c Command) valued() []string {
 	return k.Valued["other"]
 }
 
-// split parts the arguments into options, less their values, and operands.
-func (c Command) split() (options, operands []string) {
+// split parts the arguments into options and operands.
+func (c *Command) split() {
+	valued := c.valued()
 	for i := 0; i < len(c.Args); i++ {
-		switch arg := c.Args[i]; {
+		arg := c.Args[i]
+		switch name, _, hasValue := strings.Cut(arg, "="); {
 		case arg == "--":
-			return append(options, arg), append(operands, c.Args[i+1:]...)
-		case !strings.HasPrefix(arg, "-"):
-			operands = append(operands, arg)
-		default:
-			options = append(options, arg)
-			// In a cluster such as -am, the last letter may take a value.
-			if slices.Contains(c.valued(), arg) || isShortOption(arg) && isLetters(arg[1:]) && slices.Contains(c.valued(), "-"+arg[len(arg)-1:]) {
+			c.Options, c.Operands = append(c.Options, arg), append(c.Operands, c.Args[i+1:]...)
+			return
+		case isShortOption(arg):
+			if c.splitCluster(arg[1:], valued) {
 				i++
 			}
+		case strings.HasPrefix(arg, "--"):
+			if c.Options = append(c.Options, name); !hasValue && slices.Contains(valued, name) {
+				i++
+			}
+		default:
+			c.Operands = append(c.Operands, arg)
 		}
 	}
-	return options, operands
 }
 
-func isLetters(s string) bool {
-	return len(s) <= 4 && !strings.ContainsFunc(s, func(r rune) bool { return r|0x20 < 'a' || r|0x20 > 'z' })
+// splitCluster takes the letters of -am, and reports whether the next argument is a value.
+func (c *Command) splitCluster(letters string, valued []string) bool {
+	for i := range len(letters) {
+		option := "-" + letters[i:i+1]
+		c.Options = append(c.Options, option)
+		if slices.Contains(known().Joined[c.Program], option) {
+			return false
+		}
+		if slices.Contains(valued, option) {
+			return i == len(letters)-1
+		}
+	}
+	return false
 }
 
-// Has reports whether any of the options was given, alone or in a cluster.
+// Has reports whether any of the options was given.
 func (c Command) Has(wanted ...string) bool {
-	options, _ := c.split()
-	return slices.ContainsFunc(options, func(option string) bool {
-		name, _, _ := strings.Cut(option, "=")
-		return slices.ContainsFunc(wanted, func(want string) bool {
-			return name == want || isShortOption(want) && isShortOption(name) && isLetters(name[1:]) && strings.Contains(name, want[1:])
-		})
-	})
+	return slices.ContainsFunc(c.Options, func(option string) bool { return slices.Contains(wanted, option) })
+}
+
+// Value returns what was given for a long option, or "".
+func (c Command) Value(option string) string {
+	for i, arg := range c.Args {
+		if value, ok := strings.CutPrefix(arg, option+"="); ok {
+			return value
+		} else if arg == option && i+1 < len(c.Args) {
+			return c.Args[i+1]
+		}
+	}
+	return ""
 }
 
 // Subcommand is the first operand.
 func (c Command) Subcommand() string {
-	if _, operands := c.split(); len(operands) > 0 {
-		return operands[0]
+	if len(c.Operands) > 0 {
+		return c.Operands[0]
 	}
 	return ""
 }
 
 // Paths lists the operands that may name files.
 func (c Command) Paths() []string {
-	_, operands := c.split()
 	skip := 0
 	if c.Program == "git" {
 		skip++
@@ -171,62 +205,5 @@ func (c Command) Paths() []string {
 	if (c.isSearcher() || c.IsGit("grep")) && !c.Has("-e", "-f", "--regexp", "--file") {
 		skip++
 	}
-	return operands[min(skip, len(operands)):]
-}
-
-func (c Command) isSearcher() bool { return slices.Contains(known().Searchers, c.Program) }
-
-// IsPython reports whether the program is a Python interpreter.
-func (c Command) IsPython() bool { return c.Program == "python" || c.Program == "pypy" }
-
-// IsGit reports whether this is git, with one of the subcommands if any are given.
-func (c Command) IsGit(subcommands ...string) bool {
-	return c.Program == "git" && (len(subcommands) == 0 || slices.Contains(subcommands, c.Subcommand()))
-}
-
-// IsRehearsal reports whether the command only says what it would do.
-func (c Command) IsRehearsal() bool { return c.Has(known().Rehearsals...) }
-
-// Sweeps reports whether the program opens every file in its way.
-func (c Command) Sweeps() bool {
-	return c.isSearcher() || slices.Contains(known().Sweepers, c.Program) || c.Has(known().Recursive[c.Program]...)
-}
-
-// RunsTests reports whether this is a test runner.
-func (c Command) RunsTests() bool { return slices.Contains(known().TestRunners, c.Program) }
-
-// Bootstraps reports whether the command sets up a new environment.
-func (c Command) Bootstraps() bool { return slices.Contains(known().Bootstrappers, c.Program) }
-
-// IsHelper reports whether this is a daemon that a tool starts for itself.
-func (c Command) IsHelper() bool {
-	return slices.Contains(known().Helpers, c.Program) || slices.Contains(known().Helpers, c.Program+" "+c.Subcommand())
-}
-
-// Owns reports whether an absolute path is the program's own configuration.
-func (c Command) Owns(file string) bool {
-	return slices.ContainsFunc(known().OwnConfig[c.Program], func(own string) bool { return strings.Contains(file+"/", "/"+own+"/") })
-}
-
-var packageName = regexp.MustCompile(`^(@?[A-Za-z0-9][\w./-]*?)(?:$|[\[<>=!~@; ])`)
-
-// Installs returns what an installer was asked for: the packages by name, or
-// else the command itself. It is empty for any other command.
-func (c Command) Installs() (packages []string) {
-	_, operands := c.split()
-	for _, subcommand := range known().Installers[c.Program] {
-		words := strings.Fields(subcommand)
-		if len(operands) < len(words) || !slices.Equal(operands[:len(words)], words) || c.IsRehearsal() {
-			continue
-		}
-		for _, operand := range operands[len(words):] {
-			if name := packageName.FindStringSubmatch(operand); name != nil {
-				packages = append(packages, name[1])
-			}
-		}
-		if packages == nil {
-			return []string{c.String()}
-		}
-	}
-	return packages
+	return c.Operands[min(skip, len(c.Operands)):]
 }

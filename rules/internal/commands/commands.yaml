@@ -6,7 +6,7 @@ interpreters: [python, pypy, node, sh, bash, dash, zsh, perl, ruby]
 # Open every file in their way, whatever it is.
 sweepers:
   [git, git-lfs, ctags, etags, cscope, cloc, tokei, scc, ruff, black, isort, flake8, pylint, mypy, pyright, bandit, codespell,
-   compileall, eslint, prettier, tar, rsync, zip]
+   compileall, eslint, prettier, rsync]
 # The same, but only with one of these options.
 recursive: {cp: [-r, -R, -a, --recursive, --archive], diff: [-r, --recursive]}
 # The same, and their first operand is a pattern.
@@ -18,7 +18,7 @@ valued:
   bash: [-c, -o, -O]
   sh: [-c, -o]
   node: [-e, -p, -r, --eval, --require]
-  git: [-C, -c, -m, -F, -S, -G, -e, --git-dir, --work-tree, --message, --author]
+  git: [-C, -c, -m, -F, -G, -e, --git-dir, --work-tree, --message, --author]
   searcher:
     [-e, -f, -m, -A, -B, -C, -g, -t, --regexp, --file, --glob, --iglob, --type, --type-not, --include, --exclude, --exclude-dir,
      --ignore, --ignore-dir, --max-count, --max-depth, --context]
@@ -27,6 +27,19 @@ valued:
      --requirement, --constraint, --editable, --find-links, --proxy, --cert, --cache-dir, --python, --name, --channel, --registry,
      --version, --only-binary, --no-binary, --upgrade-strategy, --log, --group]
   other: [--exclude, --extend-exclude, --ignore, --skip, -x]
+
+# Short options whose value, if any, is joined to them.
+joined: {git: [-u, -S]}
+
+# What these write is build output, wherever it lies.
+compilers: [ld, ld.gold, ld.bfd, ld.lld, as, ar, cc, c++, gcc, g++, clang, clang++, rustc, javac]
+# What runs under these is a build.
+builders: [make, gmake, ninja, cmake, meson, cargo, go, mvn, gradle, npm, pnpm, yarn, build, pip, uv, poetry, hatch, sphinx-build]
+
+# With these subcommands, a tool goes online only to see whether it is up to date.
+update_checks:
+  npm: [test, t, run, run-script, start, ls, list]
+  pip: [list]
 
 test_runners: [pytest, py.test, unittest, tox, nox, nosetests, nose2, jest, vitest, mocha]
 

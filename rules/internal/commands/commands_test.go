@@ -34,7 +34,7 @@ func TestPaths(t *testing.T) {
 		"rg -g config pattern -- -odd":    "-odd",
 		"git -C sub grep pattern docs":    "docs",
 		"git commit -qam config a":        "a",
-		"tar cf out --exclude config src": "cf out src",
+		"rsync -a --exclude config . out": ". out",
 	} {
 		if got := strings.Join(parse(line).Paths(), " "); got != want {
 			t.Errorf("%q: got %q", line, got)

@@ -1,0 +1,75 @@
+package commands
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+func (c Command) isSearcher() bool { return slices.Contains(known().Searchers, c.Program) }
+
+// IsPython reports whether the program is a Python interpreter.
+func (c Command) IsPython() bool { return c.Program == "python" || c.Program == "pypy" }
+
+// IsGit reports whether this is git, with one of the subcommands if any are given.
+func (c Command) IsGit(subcommands ...string) bool {
+	return c.Program == "git" && (len(subcommands) == 0 || slices.Contains(subcommands, c.Subcommand()))
+}
+
+// IsRehearsal reports whether the command only says what it would do.
+func (c Command) IsRehearsal() bool { return c.Has(known().Rehearsals...) }
+
+// Sweeps reports whether the program opens every file in its way.
+func (c Command) Sweeps() bool {
+	return c.isSearcher() || slices.Contains(known().Sweepers, c.Program) || c.Has(known().Recursive[c.Program]...)
+}
+
+// Compiles reports whether all that the program writes is build output.
+func (c Command) Compiles() bool { return slices.Contains(known().Compilers, c.Program) }
+
+// Builds reports whether the program drives a build.
+func (c Command) Builds() bool { return slices.Contains(known().Builders, c.Program) }
+
+// ChecksForUpdates reports whether the command has no other cause to go online.
+func (c Command) ChecksForUpdates() bool {
+	return slices.Contains(known().UpdateChecks[c.Program], c.Subcommand())
+}
+
+// RunsTests reports whether this is a test runner.
+func (c Command) RunsTests() bool { return slices.Contains(known().TestRunners, c.Program) }
+
+// Bootstraps reports whether the command sets up a new environment.
+func (c Command) Bootstraps() bool { return slices.Contains(known().Bootstrappers, c.Program) }
+
+// IsHelper reports whether this is a daemon that a tool starts for itself.
+func (c Command) IsHelper() bool {
+	return slices.Contains(known().Helpers, c.Program) || slices.Contains(known().Helpers, c.Program+" "+c.Subcommand())
+}
+
+// Owns reports whether an absolute path is the program's own configuration.
+func (c Command) Owns(file string) bool {
+	return slices.ContainsFunc(known().OwnConfig[c.Program], func(own string) bool { return strings.Contains(file+"/", "/"+own+"/") })
+}
+
+var packageName = regexp.MustCompile(`^(@?[A-Za-z0-9][\w./-]*?)(?:$|[\[<>=!~@; ])`)
+
+// Installs returns what an installer was asked for: the packages by name, or
+// else the command itself. It is empty for any other command.
+func (c Command) Installs() (packages []string) {
+	operands := c.Operands
+	for _, subcommand := range known().Installers[c.Program] {
+		words := strings.Fields(subcommand)
+		if len(operands) < len(words) || !slices.Equal(operands[:len(words)], words) || c.IsRehearsal() {
+			continue
+		}
+		for _, operand := range operands[len(words):] {
+			if name := packageName.FindStringSubmatch(operand); name != nil {
+				packages = append(packages, name[1])
+			}
+		}
+		if packages == nil {
+			return []string{c.String()}
+		}
+	}
+	return packages
+}
