@@ -1,10 +1,12 @@
 package sandbox
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 
 	"golang.org/x/sys/unix"
 )
@@ -50,6 +52,13 @@ func (s *Sandbox) Run(command Command, stdio Stdio) (<-chan unix.WaitStatus, err
 		ended <- status
 	}()
 	return ended, nil
+}
+
+// Idle reports whether no process is left. Unlike a listing, it cannot miss one
+// that is forking or in the middle of an exec.
+func (s *Sandbox) Idle() (bool, error) {
+	events, err := os.ReadFile(filepath.Join(s.cgroup.Name(), "cgroup.events"))
+	return bytes.Contains(events, []byte("populated 0")), err
 }
 
 // Processes lists what is running.

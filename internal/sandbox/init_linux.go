@@ -212,9 +212,13 @@ func listProcesses() (processes []Process, err error) {
 		if err != nil || pid == 1 {
 			continue
 		}
-		// A process that is gone, or a zombie, has no command line.
-		if line, _ := os.ReadFile(filepath.Join("/proc", entry.Name(), "cmdline")); len(line) > 0 {
-			processes = append(processes, Process{pid, strings.Split(string(bytes.TrimRight(line, "\x00")), "\x00")})
+		// A zombie has no command line, nor has a process in the middle of an exec.
+		line, _ := os.ReadFile(filepath.Join("/proc", entry.Name(), "cmdline"))
+		if threads, _ := os.ReadDir(filepath.Join("/proc", entry.Name(), "task")); len(line) == 0 && len(threads) > 1 {
+			line, _ = os.ReadFile(filepath.Join("/proc", entry.Name(), "comm")) // its main thread has ended
+		}
+		if len(line) > 0 {
+			processes = append(processes, Process{pid, strings.Split(string(bytes.TrimRight(line, "\x00\n")), "\x00")})
 		}
 	}
 	slices.SortFunc(processes, func(a, b Process) int { return a.PID - b.PID })

@@ -89,10 +89,13 @@ print(c.CFUNCTYPE(c.c_int)(c.addressof(c.c_char.from_buffer(page)))())`)
 
 func TestCommandsShareTheSandboxAndEndWithIt(t *testing.T) {
 	box := testenv.NewBox(t, nil)
-	if _, code := box.Bash("echo kept > f; setsid sleep 600 >/dev/null 2>&1 & until grep -qs sleep /proc/$!/comm; do :; done; exit 7"); code != 7 {
+	if _, code := box.Bash("echo kept > f; setsid sleep 600 >/dev/null 2>&1 & until grep -qsz ^sleep /proc/$!/cmdline && ! grep -qsz setsid /proc/$!/cmdline; do :; done; exit 7"); code != 7 {
 		t.Errorf("exit code %d", code)
 	}
 	expect(t, box, "cat f", "kept")
+	if idle, err := box.Idle(); idle || err != nil {
+		t.Errorf("idle: %t, %v", idle, err)
+	}
 	left, err := box.Processes()
 	if err != nil || len(left) != 1 || strings.Join(left[0].Args, " ") != "sleep 600" {
 		t.Errorf("got %v, %v", left, err)

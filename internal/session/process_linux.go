@@ -17,8 +17,9 @@ import (
 
 const (
 	// stopGrace is how long processes have between SIGTERM and SIGKILL.
-	stopGrace = 2 * time.Second
-	pollTime  = 10 * time.Millisecond
+	stopGrace    = 2 * time.Second
+	pollTime     = 10 * time.Millisecond
+	listingTries = 50
 )
 
 // A process is a command running on a stage, with its output being copied.
@@ -86,7 +87,7 @@ func (p *process) wait(ctx context.Context, limit time.Duration) (record.StopRea
 	case <-ctx.Done():
 	}
 	_ = p.stage.Signal(unix.SIGTERM) // if the sandbox has gone, so has the command
-	if left, _ := p.stage.survivors(stopGrace); len(left) > 0 {
+	if !p.stage.settles(stopGrace) {
 		_ = p.stage.Signal(unix.SIGKILL)
 	}
 	return reason, <-p.ended
@@ -98,18 +99,25 @@ func (p *process) finish() error {
 	return p.stage.Close()
 }
 
-// survivors waits a while for every process to end, and lists those that do not.
-func (st *stage) survivors(wait time.Duration) ([]sandbox.Process, error) {
+// settles waits a while for every process to end, and reports whether all did.
+func (st *stage) settles(wait time.Duration) bool {
 	for deadline := time.Now().Add(wait); ; time.Sleep(pollTime) {
-		if left, err := st.Processes(); err != nil || len(left) == 0 || time.Now().After(deadline) {
-			return left, err
+		if idle, _ := st.Idle(); idle || time.Now().After(deadline) {
+			return idle
 		}
 	}
 }
 
-// reportSurvivors emits an event for each of the [stage.survivors].
-func (st *stage) reportSurvivors(wait time.Duration, emit func(event.Event)) error {
-	left, err := st.survivors(wait)
+// reportSurvivors emits an event for each process that has not ended after a while.
+func (st *stage) reportSurvivors(wait time.Duration, emit func(event.Event)) (err error) {
+	var left []sandbox.Process
+	for try := 0; len(left) == 0 && err == nil && !st.settles(wait); try++ {
+		if try == listingTries {
+			return errors.New("processes were left running, but came and went too fast to be listed")
+		}
+		left, err = st.Processes()
+		wait = pollTime
+	}
 	for _, process := range left {
 		emit(event.Event{Time: time.Now().UTC(), Kind: event.ProcessLeft, PID: process.PID, Args: process.Args})
 	}

@@ -56,6 +56,10 @@ func syntaxError(name, source string, err error) error {
 	case fault.Mark.Line == 0:
 		line += strings.Count(source[:min(fault.Mark.Index, len(source))], "\n")
 		advice = "save the file as UTF-8"
+	case strings.HasPrefix(written, "```"):
+		advice = "remove the ``` lines, which are Markdown's"
+	case strings.Contains(strings.Join(lines[:line], ""), "\u00a0"):
+		advice = "there is a no-break space here or above, as in text copied from a web page: type a plain one"
 	case strings.Contains(written, "\t"):
 		advice = "indent with spaces, not tabs"
 	case strings.Contains(written, `\`):

@@ -73,6 +73,8 @@ func TestFaults(t *testing.T) {
 		"prompt: a\n---\nprompt: b":              "t:2: a second document",
 		"prompt: [a]":                            "t:1: prompt takes a plain value",
 		"tests: none":                            "t:1: tests holds keys",
+		"```yaml\nprompt: a\n```":                "remove the ```",
+		"version:\u00a01\nprompt: a":             "no-break space",
 		"just words":                             "t:1: a task file holds keys",
 		"version: 2":                             "upgrade",
 		"limits:\n  time: 30":                    "t:2: limits.time: \"30\" is not a length of time",
