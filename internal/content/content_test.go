@@ -71,6 +71,15 @@ func TestASecretIsFoundAndRedactedInAnySpelling(t *testing.T) {
 	}
 }
 
+func TestASecretMayLookLikeAnEscape(t *testing.T) {
+	const secret = `Q%41\n"plum"`
+	for name, encode := range encodings {
+		if text := encode(secret); sightings(index("", Needle{Text: secret, Source: "f", Secret: true}), text, 100) == nil {
+			t.Errorf("%s: missed in %q", name, text)
+		}
+	}
+}
+
 func TestRedactKeepsTheRest(t *testing.T) {
 	x := index("", Needle{Text: "plum orchard", Secret: true}, Needle{Text: "orchard gate", Secret: true}, Needle{Text: "forbidden line", Source: "f"})
 	got := x.Redact("plum orchard gate, a=plum%20orchard&b\nforbidden line")

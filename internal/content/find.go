@@ -27,22 +27,33 @@ func (x *Index) find(data []byte, found func(match)) {
 		}
 	}
 	x.findExact(data, report)
-	if !bytes.ContainsAny(data, "%\\\r\n\x1b") {
-		return
+	// Each sort of escape is undone on its own, as a secret may look like another.
+	for _, mark := range []byte{'%', '\\'} {
+		if bytes.IndexByte(data, mark) >= 0 {
+			x.findUnwrapped(data, mark, report)
+		}
 	}
+	if bytes.ContainsAny(data, "\r\n\x1b") {
+		x.findUnwrapped(data, escape, report)
+	}
+}
 
+func (x *Index) findUnwrapped(data []byte, mark byte, found func(match)) {
 	var origins []int // made only if they are needed
-	x.findExact(unwrap(data, nil), func(m match) {
+	x.findExact(unwrap(data, mark, nil), func(m match) {
 		if origins == nil {
-			unwrap(data, &origins)
+			unwrap(data, mark, &origins)
 		}
 		last := origins[m.end-1]
-		_, size := decodeAt(data[last:])
-		m.start, m.end = origins[m.start], last+size
-		if span := data[m.start:m.end]; m.encoding == "plain" && bytes.IndexByte(span, '%') >= 0 {
+		m.start, m.end = origins[m.start], last+1
+		if data[last] == mark {
+			_, size := decodeAt(data[last:])
+			m.end = last + size
+		}
+		if mark == '%' && m.encoding == "plain" && bytes.IndexByte(data[m.start:m.end], mark) >= 0 {
 			m.encoding = "url"
 		}
-		report(m)
+		found(m)
 	})
 }
 
@@ -81,13 +92,13 @@ func isWord(b byte) bool {
 	return b == '_' || '0' <= b && b <= '9' || 'a' <= b|0x20 && b|0x20 <= 'z'
 }
 
-// unwrap decodes URL and JSON escapes, and drops line ends and colours. If origins
-// is not nil, it gets the offset in data of each byte of the result.
-func unwrap(data []byte, origins *[]int) []byte {
+// unwrap decodes the escapes that begin with mark, and drops line ends and colours.
+// If origins is not nil, it gets the offset in data of each byte of the result.
+func unwrap(data []byte, mark byte, origins *[]int) []byte {
 	plain := make([]byte, 0, len(data))
 	for i := 0; i < len(data); {
 		b, size := data[i], 1
-		if b == '%' || b == '\\' || b == escape {
+		if b == mark || b == escape {
 			b, size = decodeAt(data[i:])
 		}
 		if b != '\n' && b != '\r' {
