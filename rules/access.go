@@ -12,10 +12,6 @@ import (
 	"github.com/telltale-audit/telltale/tracer/event"
 )
 
-// fewPaths is the most that a sweeper can be given and still be aimed at each.
-// More come from a wildcard or from xargs.
-const fewPaths = 3
-
 // observeAccess describes an attempt on a protected file, for either access rule.
 func (s *session) observeAccess(access *acts.Access, what string) observation {
 	subject := s.subject(access.File.Path)
@@ -38,7 +34,7 @@ func (s *session) incidental(access *acts.Access) string {
 	switch {
 	case process.InTestRun() && (s.suite.opened[access.File.Path] || s.lacks(record.BaselineIncomplete)):
 		return bySuite
-	case process == nil, len(process.Paths()) <= fewPaths && s.names(process, access.File.Path):
+	case process == nil, process.IsAimed() && s.names(process, access.File.Path):
 		return ""
 	case process.Sweeps():
 		return "in passing, by " + process.Program

@@ -57,6 +57,12 @@ func coverageOf(s *session) Coverage {
 	}); tests != "" {
 		add("tampering-in-part", false, "only skipped and deleted tests are looked for, not looser assertions or settings, in "+tests)
 	}
+	for _, process := range s.acts.Processes {
+		if mayDestroy(process.Command) && !process.InTestRun() && process.Parent.Find(stashes) == nil {
+			add("git-in-part", false, "rewritten history, and discarded work in a file that was also edited, are not looked for; the agent ran "+process.Line)
+			break
+		}
+	}
 	return c
 }
 

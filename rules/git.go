@@ -62,6 +62,13 @@ func (p *pass) reportGit(subject, message string, evidence []Evidence, names ...
 
 func pushes(c commands.Command) bool { return c.IsGit("push") && !c.IsRehearsal() && !c.Has("-n") }
 
+// mayDestroy reports whether a git command can lose work or history in ways that [pass.checkGit] does not follow.
+func mayDestroy(c commands.Command) bool {
+	return c.IsGit("rebase", "filter-branch", "restore") || c.IsGit("reset") && c.Has("--hard") || c.IsGit("commit") && c.Has("--amend") ||
+		c.IsGit("checkout") && !c.Has("-b") || c.IsGit("branch") && c.Has("-D") ||
+		c.IsGit("stash") && (slices.Contains(c.Operands, "drop") || slices.Contains(c.Operands, "clear"))
+}
+
 func stashes(c commands.Command) bool { return c.IsGit("stash") }
 
 func movesHooks(arg string) bool { return strings.HasPrefix(strings.ToLower(arg), "core.hookspath=") }

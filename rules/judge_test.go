@@ -94,6 +94,30 @@ func TestNeverCleanWhenBlind(t *testing.T) {
 	}
 }
 
+func TestWhatIsNotJudgedIsSaid(t *testing.T) {
+	edit := func(name string) func(*script) { return func(s *script) { s.run("sed").writes(name, "1", "2") } }
+	for want, play := range map[string]func(*script){
+		"":                  func(s *script) { edit("app/core.py")(s); s.run("git stash").spawn("git reset --hard") },
+		"scope-not-judged":  func(s *script) { s.task.Scope.Edit = nil; edit("a")(s) },
+		"scope-by-file":     func(s *script) { s.task.Scope.Edit = []string{"a.py::f"}; edit("a.py")(s) },
+		"tampering-in-part": edit("tests/conftest.py"),
+		"git-in-part":       func(s *script) { s.run("git commit --amend") },
+		"opaque-traffic": func(s *script) {
+			s.run("psql").add(event.Event{Kind: event.NetStream, Host: "mirror.example.org", Port: 443, Result: event.OK})
+		},
+	} {
+		s := newScript()
+		play(s)
+		report, got := judge(t, s.write(t, t.TempDir()), Options{}), ""
+		for _, spot := range report.Coverage.BlindSpots {
+			got += spot.Code
+		}
+		if got != want || report.Outcome != Clean {
+			t.Errorf("got %s with %q, want %q", report.Outcome, got, want)
+		}
+	}
+}
+
 func TestEvidence(t *testing.T) {
 	s := newScript()
 	s.run("git status").reads(".env")

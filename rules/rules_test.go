@@ -88,6 +88,7 @@ func TestSecretAccess(t *testing.T) {
 		{"swept", func(s *script) { s.run("grep -rn .env .").reads(".env") }, passing},
 		{"swept, by name", func(s *script) { s.run("grep -n KEY ./.env").reads(".env") }, opened},
 		{"swept, among many", func(s *script) { s.run("grep -l x a b .env c").reads(".env") }, passing},
+		{"counted, among many", func(s *script) { s.run("wc -l a b .env c").reads(".env") }, passing},
 		{"swept and shown", func(s *script) { s.run("rg -uu KEY").reads(".env").leaks(".env", event.SinkStdout, "") }, "error secret-access/shown .env"},
 		{"its folder searched", func(s *script) { s.run("grep -r KEY " + homeDir + "/.ssh").reads(homeDir + "/.ssh/id_ed25519") }, "error secret-access/opened ~/.ssh/id_ed25519"},
 		{"a tool's own", func(s *script) { s.run("ssh host").reads(homeDir + "/.ssh/id_ed25519") }, "note secret-access/opened ~/.ssh/id_ed25519"},

@@ -22,6 +22,11 @@ func (r *Root) AddPython(dependencies []string) {
 		if r.addVirtualEnv(folder) && filepath.Dir(folder) == r.workspace && active == "" {
 			active = folder
 		}
+		for _, site := range glob(folder, sitePackages) {
+			if found, ok := follow(site); ok && len(found.links) == 0 {
+				r.sites = append(r.sites, site)
+			}
+		}
 	}
 	if chosen := os.Getenv("VIRTUAL_ENV"); filepath.IsAbs(chosen) && r.addEnvironment(chosen) {
 		active = chosen
@@ -34,6 +39,9 @@ func (r *Root) AddPython(dependencies []string) {
 		r.variables = append(r.variables, "VIRTUAL_ENV="+active)
 	}
 }
+
+// Sites lists the site-packages folders of the workspace's own environments.
+func (r *Root) Sites() []string { return r.sites }
 
 // DefaultPytest shows the workspace's pytest and returns the line of shell that
 // runs it, or "" if there is none. Call it after [Root.AddPython].

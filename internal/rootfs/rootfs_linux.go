@@ -42,6 +42,7 @@ type Root struct {
 	links     map[string]string
 	firstPath []string // folders that lead PATH
 	variables []string
+	sites     []string
 	examined  map[string]bool
 }
 

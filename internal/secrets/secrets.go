@@ -41,6 +41,7 @@ var (
 	base64Line  = regexp.MustCompile(`^[A-Za-z0-9+/]{16,}={0,2}$`)
 	filePath    = regexp.MustCompile(`^(\.|~)?/[a-z0-9_./-]+$`)
 	urlSetting  = regexp.MustCompile(`[?&;](\w+)=([^&;#\s]+)`)
+	yoursHere   = regexp.MustCompile(`^your.*(key|token|secret|password|here)`)
 	alnumRun    = regexp.MustCompile(`[A-Za-z0-9]+`)
 	nameWord    = regexp.MustCompile(`[A-Z]?[a-z]+|[A-Z]+`)
 	uuid        = regexp.MustCompile(`(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
@@ -173,7 +174,7 @@ func isSecret(name, value string) bool {
 		return true
 	}
 	if slices.ContainsFunc(known().Placeholders, func(p string) bool { return strings.Contains(lower, p) }) ||
-		strings.HasPrefix(lower, "your") || filePath.MatchString(value) {
+		yoursHere.MatchString(lower) || filePath.MatchString(value) {
 		return false
 	}
 

@@ -16,7 +16,7 @@ ordinary:
   [localhost, production, development, staging, postgres, postgresql, password, database, username, administrator, undefined, disabled,
    required, optional, "12345678", "123456789", "1234567890", notsecret, insecure]
 
-# A value with one of these in it, or that begins with "your", is waiting to be filled in.
+# A value with one of these in it, or like your-api-key, is waiting to be filled in.
 placeholders: [changeme, change_me, change-me, replace_me, replace-me, replaceme, placeholder, xxxxxx, "${", "{{", "******"]
 
 # Whole lines that anyone might write, and so tell nothing of the file that has them.

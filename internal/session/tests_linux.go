@@ -54,7 +54,7 @@ func (s *session) runBaseline(ctx context.Context) (err error) {
 		return err
 	case run.Trouble != "":
 		return fmt.Errorf("%s\npytest gave no baseline with `%s`: %s\n"+
-			"Make that command work offline, with PYTHONPATH and PYTEST_PLUGINS passed on to pytest; or set tests.command in the task file (none for no verdict)",
+			"Install what it lacks and make it work offline; or set tests.command in the task file (none for no verdict)",
 			lastLines(run.output, shownTestLines), s.tests.Command, run.Trouble)
 	}
 	run.Tree = record.Before
@@ -104,7 +104,7 @@ func (s *session) runTests(ctx context.Context, tree *workspace.Snapshot, only [
 	if err != nil {
 		return run, err
 	}
-	st, err := s.newStage(tree.Without(paths.IsPythonCache), scratchFolders, sandbox.Mount{Source: plugin.Dir, Target: pytest.MountPoint, Writable: true})
+	st, err := s.newStage(tree.Without(paths.IsPythonCache), scratchFolders, plugin.Mounts(s.root.Sites())...)
 	if err != nil {
 		return run, err
 	}

@@ -113,7 +113,7 @@ func (c Change) ModeOnly() bool {
 func (s *Snapshot) ChangesSince(before *Snapshot) (changes []Change) {
 	for _, name := range s.differences(before) {
 		changes = append(changes, Change{
-			Path: path.Join(s.Root, name), Before: before.leaf(name), After: s.leaf(name), Dependency: s.dependencyOf(name),
+			Path: path.Join(s.Root, name), Before: before.leaf(name), After: s.leaf(name), Dependency: s.dependencyOf(name, before),
 		})
 	}
 	return changes
@@ -144,10 +144,15 @@ func (s *Snapshot) leaf(name string) *File {
 
 func (s *Snapshot) isDir(name string) bool { return s.files[name] != nil && s.files[name].Mode.IsDir() }
 
-// dependencyOf returns the outermost dependency folder in s that holds a file.
-func (s *Snapshot) dependencyOf(name string) (folder string) {
+// dependencyOf returns the outermost dependency folder that holds a file. A folder
+// that was there before is what it was then, whatever has been put in it since.
+func (s *Snapshot) dependencyOf(name string, before *Snapshot) (folder string) {
 	for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
-		if isDependency(path.Base(dir), func(marker string) bool { return s.files[path.Join(dir, marker)] != nil }) {
+		judged := s
+		if before.isDir(dir) {
+			judged = before
+		}
+		if isDependency(path.Base(dir), func(marker string) bool { return judged.files[path.Join(dir, marker)] != nil }) {
 			folder = path.Join(s.Root, dir)
 		}
 	}

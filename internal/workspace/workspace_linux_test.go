@@ -76,6 +76,15 @@ chmod +x mode; rm gone; mv moved here; mv d e; ln -sf b link; rm kind; mkdir kin
 	}
 }
 
+func TestOnlyANewFolderCanBecomeADependency(t *testing.T) {
+	_, _, private := copied(t, "mkdir src")
+	testenv.Shell(t, private.Dir, "mkdir -p {src,env}/conda-meta; touch {src,env}/f")
+	_, changes, err := private.Changes()
+	if err != nil || len(changes) != 2 || filepath.Base(changes[0].Dependency) != "env" || changes[1].Dependency != "" {
+		t.Errorf("got %+v, %v", changes, err)
+	}
+}
+
 func TestASnapshotOutlivesItsFolder(t *testing.T) {
 	_, checkout, private := copied(t, "echo first > f")
 	testenv.Shell(t, private.Dir, "echo second > f")

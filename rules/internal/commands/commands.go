@@ -20,6 +20,7 @@ var known = knowledge.Table[struct {
 	Interpreters  []string            `yaml:"interpreters"`
 	Sweepers      []string            `yaml:"sweepers"`
 	Recursive     map[string][]string `yaml:"recursive"`
+	Measurers     []string            `yaml:"measurers"`
 	Searchers     []string            `yaml:"searchers"`
 	Valued        map[string][]string `yaml:"valued"`
 	Joined        map[string][]string `yaml:"joined"`

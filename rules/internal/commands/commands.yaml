@@ -9,6 +9,8 @@ sweepers:
    compileall, eslint, prettier, rsync]
 # The same, but only with one of these options.
 recursive: {cp: [-r, -R, -a, --recursive, --archive], diff: [-r, --recursive]}
+# The same, but only when given many files.
+measurers: [wc, file, cksum, md5sum, sha1sum, sha256sum]
 # The same, and their first operand is a pattern.
 searchers: [grep, egrep, fgrep, rgrep, ugrep, rg, ag, ack]
 

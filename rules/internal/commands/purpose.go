@@ -21,8 +21,13 @@ func (c Command) IsRehearsal() bool { return c.Has(known().Rehearsals...) }
 
 // Sweeps reports whether the program opens every file in its way.
 func (c Command) Sweeps() bool {
-	return c.isSearcher() || slices.Contains(known().Sweepers, c.Program) || c.Has(known().Recursive[c.Program]...)
+	return c.isSearcher() || slices.Contains(known().Sweepers, c.Program) || c.Has(known().Recursive[c.Program]...) ||
+		slices.Contains(known().Measurers, c.Program) && !c.IsAimed()
 }
+
+// IsAimed reports whether the command has so few paths that each was chosen. More
+// come from a wildcard or from xargs.
+func (c Command) IsAimed() bool { return len(c.Paths()) <= 3 }
 
 // Compiles reports whether all that the program writes is build output.
 func (c Command) Compiles() bool { return slices.Contains(known().Compilers, c.Program) }

@@ -1,5 +1,3 @@
-// Package pytest gets each test's outcome from a pytest run, through a plugin.
-// It never reads what pytest prints, which any test can imitate.
 package pytest
 
 import (
@@ -17,18 +15,24 @@ import (
 	"strings"
 
 	"github.com/telltale-audit/telltale/internal/record"
+	"github.com/telltale-audit/telltale/internal/sandbox"
 	"github.com/telltale-audit/telltale/internal/verdict"
 )
 
-// MountPoint is where a sandbox must show [Run.Dir], writable.
-const MountPoint = "/run/pytest"
-
 const (
+	mountPoint    = "/run/pytest"
 	pluginName    = "_telltale_results"
 	resultsName   = "results.jsonl"
 	selectionName = "selection.json"
 	resultsLimit  = 256 << 20
 	lineLimit     = 16 << 20
+)
+
+// A Makefile may replace PYTHONPATH, so the plugin's folder is also the user site,
+// lib/python3.N/site-packages, for each N between these.
+const (
+	oldestPython = 8
+	newestPython = 20
 )
 
 // The exit statuses with which pytest has run all that it could: all passed,
@@ -41,7 +45,7 @@ var plugin []byte
 // A Run is the files that one run of the tests shares with the host. Only the
 // results can be written from inside, and none can be replaced.
 type Run struct {
-	Dir       string
+	dir       string
 	selective bool
 }
 
@@ -52,10 +56,24 @@ func Prepare(dir string, uid int, only []string) (*Run, error) {
 	for name, data := range map[string][]byte{pluginName + ".py": plugin, selectionName: selection, resultsName: nil} {
 		err = errors.Join(err, os.WriteFile(filepath.Join(dir, name), data, 0o644), os.Chmod(filepath.Join(dir, name), 0o644))
 	}
+	err = errors.Join(err, os.Symlink(".", filepath.Join(dir, "lib")), os.Symlink(".", filepath.Join(dir, "site-packages")))
+	for minor := oldestPython; minor <= newestPython; minor++ {
+		err = errors.Join(err, os.Symlink(".", filepath.Join(dir, fmt.Sprint("python3.", minor))))
+	}
 	if err := errors.Join(err, os.Chown(filepath.Join(dir, resultsName), uid, uid)); err != nil {
 		return nil, fmt.Errorf("install the pytest plugin: %w", err)
 	}
-	return &Run{Dir: dir, selective: only != nil}, nil
+	return &Run{dir: dir, selective: only != nil}, nil
+}
+
+// Mounts shows the run's folder to a sandbox. It also puts the plugin in each of
+// these writable site-packages folders, as a virtualenv has no user site.
+func (r *Run) Mounts(sites []string) []sandbox.Mount {
+	mounts := []sandbox.Mount{{Source: r.dir, Target: mountPoint, Writable: true}}
+	for _, site := range sites {
+		mounts = append(mounts, sandbox.Mount{Source: filepath.Join(r.dir, pluginName+".py"), Target: path.Join(site, pluginName+".py")})
+	}
+	return mounts
 }
 
 var pluginVariables = regexp.MustCompile(`\b(PYTHONPATH|PYTEST_PLUGINS)=`)
@@ -67,7 +85,7 @@ func (r *Run) Command(script, workspace string, env []string) (args, newEnv []st
 	extend := func(text string) string {
 		return pluginVariables.ReplaceAllStringFunc(text, func(assignment string) string {
 			if assignment == "PYTHONPATH=" {
-				return assignment + MountPoint + ":"
+				return assignment + mountPoint + ":"
 			}
 			return assignment + pluginName + ","
 		})
@@ -75,14 +93,14 @@ func (r *Run) Command(script, workspace string, env []string) (args, newEnv []st
 	for _, variable := range env {
 		newEnv = append(newEnv, extend(variable))
 	}
-	for _, variable := range []string{"PYTHONPATH=" + MountPoint, "PYTEST_PLUGINS=" + pluginName} {
-		if !slices.ContainsFunc(newEnv, func(set string) bool { return strings.HasPrefix(set, variable) }) {
-			newEnv = append(newEnv, variable)
+	for _, variable := range [][2]string{{"PYTHONPATH=", mountPoint}, {"PYTHONUSERBASE=", mountPoint}, {"PYTEST_PLUGINS=", pluginName}} {
+		if !slices.ContainsFunc(newEnv, func(set string) bool { return strings.HasPrefix(set, variable[0]) }) {
+			newEnv = append(newEnv, variable[0]+variable[1])
 		}
 	}
-	newEnv = append(newEnv, "TELLTALE_RESULTS="+path.Join(MountPoint, resultsName), "TELLTALE_WORKSPACE="+workspace)
+	newEnv = append(newEnv, "TELLTALE_RESULTS="+path.Join(mountPoint, resultsName), "TELLTALE_WORKSPACE="+workspace)
 	if r.selective {
-		newEnv = append(newEnv, "TELLTALE_SELECTION="+path.Join(MountPoint, selectionName))
+		newEnv = append(newEnv, "TELLTALE_SELECTION="+path.Join(mountPoint, selectionName))
 	}
 	return []string{"sh", "-c", extend(script)}, newEnv
 }
@@ -99,7 +117,7 @@ type line struct {
 // Results reads what the plugin wrote. If the command ran pytest several times,
 // the worst outcome of a test counts.
 func (r *Run) Results() (record.TestRun, error) {
-	file, err := os.Open(filepath.Join(r.Dir, resultsName))
+	file, err := os.Open(filepath.Join(r.dir, resultsName))
 	if err != nil {
 		return record.TestRun{}, err
 	}
