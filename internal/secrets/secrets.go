@@ -20,7 +20,7 @@ import (
 // minLength is the shortest value that can be told from chance text.
 const minLength = 8
 
-//go:embed secrets.yaml
+//go:embed words.yaml
 var source []byte
 
 var known = knowledge.Table[struct {
