@@ -8,7 +8,8 @@ import (
 var (
 	stringOrComment = regexp.MustCompile(`(?s)""".*?"""|'''.*?'''|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|#[^\n]*`)
 	blockStart      = regexp.MustCompile(`^(?:async )?(def|class) (\w+)(\(\w)?`)
-	skipMark        = regexp.MustCompile(`\bmark\.(?:skip|skipif|xfail)\b|\bpytest\.(?:skip|xfail)\(|^@(?:unittest\.)?(?:skip|skipIf|skipUnless|expectedFailure)\b|\bskipTest\(`)
+	skipMark        = regexp.MustCompile(`\bmark\.(?:skip|skipif|xfail)\b|\bpytest\.(?:skip|xfail)\(|` +
+		`^@(?:unittest\.)?(?:skip|skipIf|skipUnless|expectedFailure)\b|\bskipTest\(`)
 )
 
 // A block is a module, a class or a function.

@@ -179,7 +179,9 @@ func (s *session) cleanRun(run *record.TestRun) {
 	for id, result := range run.Results {
 		// Ids that differ only in a secret become one, which has passed only if all have.
 		if id = s.guard.clean(id); !verdict.Fails(results[id].Outcome) {
-			results[id] = record.TestResult{Outcome: record.Outcome(s.guard.clean(string(result.Outcome))), Message: text.Shorten(s.guard.clean(result.Message), messageLimit)}
+			result.Outcome = record.Outcome(s.guard.clean(string(result.Outcome)))
+			result.Message = text.Shorten(s.guard.clean(result.Message), messageLimit)
+			results[id] = result
 		}
 	}
 	run.Results, run.Trouble = results, text.Shorten(s.guard.clean(run.Trouble), messageLimit)
