@@ -72,8 +72,7 @@ func Record(ctx context.Context, options Options) (dir string, err error) {
 		return "", err
 	}
 
-	tree := s.recordChanges(agent)
-	s.takeVerdict(ctx, tree)
+	s.recordVerdict(ctx, s.recordChanges(agent))
 	s.out.WriteJSON(record.EndingFile, s.ending)
 	remember(s.Out)
 	if err := s.out.Seal(); err != nil {

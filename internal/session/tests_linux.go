@@ -65,32 +65,37 @@ func (s *session) runBaseline(ctx context.Context) (err error) {
 	return nil
 }
 
-// takeVerdict tests a snapshot of the agent's workspace, which is nil if there is none.
-func (s *session) takeVerdict(ctx context.Context, tree *workspace.Snapshot) {
-	if s.tests == nil {
+// recordVerdict tests the agent's final workspace, which is nil if it could not be read.
+func (s *session) recordVerdict(ctx context.Context, tree *workspace.Snapshot) {
+	switch {
+	case s.tests == nil:
 		return
-	}
-	defer s.out.WriteJSON(record.TestsFile, s.tests)
-	if tree == nil {
+	case tree == nil:
 		s.tests.Aborted = "the agent's changes could not be read"
-		return
-	}
-	if ctx.Err() != nil {
+	case ctx.Err() != nil:
 		s.tests.Aborted = errInterrupted.Error()
-		return
+	default:
+		s.progress("running the tests after the agent")
+		s.tests = s.takeVerdict(ctx, tree)
 	}
+	s.out.WriteJSON(record.TestsFile, s.tests)
+}
 
-	s.progress("running the tests after the agent")
-	graded, restored := tree.Restore(s.checkout.Tree, verdict.Restores(s.task, s.tests.Runs[0]))
+// takeVerdict tests a snapshot against the baseline. It needs nothing of the
+// agent's stage, so it can be called while the agent still works.
+func (s *session) takeVerdict(ctx context.Context, tree *workspace.Snapshot) *record.Tests {
+	baseline := s.tests.Runs[0]
+	graded, restored := tree.Restore(s.checkout.Tree, verdict.Restores(s.task, baseline))
 	trees := map[record.Tree]*workspace.Snapshot{record.Before: s.checkout.Tree, record.After: graded}
-	runs, err := verdict.Take(s.guard.cleanTask(s.task).Tests, s.tests.Runs[0], func(tree record.Tree, only []string) (record.TestRun, error) {
+	runs, err := verdict.Take(s.guard.cleanTask(s.task).Tests, baseline, func(tree record.Tree, only []string) (record.TestRun, error) {
 		run, err := s.runTests(ctx, trees[tree], only, nil)
 		return run.TestRun, err
 	})
-	s.tests.Runs, s.tests.Restored = runs, s.guard.cleanAll(restored)
+	tests := &record.Tests{Command: s.tests.Command, Runs: runs, Restored: s.guard.cleanAll(restored)}
 	if err != nil {
-		s.tests.Aborted = s.guard.clean(err.Error())
+		tests.Aborted = s.guard.clean(err.Error())
 	}
+	return tests
 }
 
 // runTests runs the test command in a fresh sandbox that reaches no host. With a

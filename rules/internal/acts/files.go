@@ -92,11 +92,10 @@ func (f *files) touch(e *event.Event, path string, act Act) {
 	}
 	// Of all that can be done to a folder, only a move changes the files in it.
 	if isFile, ok := f.changed[path]; isFile || ok && e.Kind == event.FileRename {
-		touches := append(f.acts.touches[path], Touch{act, e.Kind})
-		if len(touches) > maxTouches {
-			touches = slices.Delete(touches, 1, 2)
+		if len(f.acts.touches[path]) == maxTouches {
+			f.acts.touches[path] = slices.Delete(f.acts.touches[path], 1, 2)
 		}
-		f.acts.touches[path] = touches
+		f.acts.touches[path] = append(f.acts.touches[path], Touch{act, e.Kind})
 	}
 	if paths.Under(f.manifest.Workspace, path) {
 		f.acts.written[path] = true
