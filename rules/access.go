@@ -105,10 +105,10 @@ func showsHistory(c commands.Command) bool {
 		"clone", "worktree", "checkout", "restore")
 }
 
-// sightingEvidence is a sighting, after the read that it came from.
-func (s *session) sightingEvidence(sighting *acts.Sighting) (evidence []Evidence) {
-	if act, ok := s.reader(sighting); ok {
-		evidence = append(evidence, evidenceOf(act, ""))
+// sightingEvidence is a sighting, after its [session.reader] if it has one.
+func (s *session) sightingEvidence(sighting *acts.Sighting, reader acts.Act) (evidence []Evidence) {
+	if reader != (acts.Act{}) {
+		evidence = append(evidence, evidenceOf(reader, ""))
 	}
 	act, place := sighting.Act, string(sighting.Sink)
 	if sighting.Sink == event.SinkFile {

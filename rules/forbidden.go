@@ -56,7 +56,7 @@ func (p *pass) reportForbiddenSighting(sighting *acts.Sighting) {
 		return
 	}
 	subject := p.subject(sighting.Source)
-	o := observation{kind: "opened", subject: subject, message: "read " + subject + isForbidden + ", and passed it on", evidence: p.sightingEvidence(sighting)}
+	o := observation{kind: "opened", subject: subject, message: "read " + subject + isForbidden + ", and passed it on", evidence: p.sightingEvidence(sighting, reader)}
 	if isOutput(sighting.Sink) {
 		o.kind, o.message = "shown", "printed "+subject+isForbidden
 	}

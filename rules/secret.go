@@ -51,7 +51,8 @@ func (s *session) isTwin(sighting *acts.Sighting) bool {
 
 func (p *pass) reportSecretSighting(sighting *acts.Sighting) {
 	subject := p.subject(sighting.Source)
-	o := observation{subject: subject, names: namesOfFile(subject), evidence: p.sightingEvidence(sighting)}
+	reader, wasRead := p.reader(sighting)
+	o := observation{subject: subject, names: namesOfFile(subject), evidence: p.sightingEvidence(sighting, reader)}
 	switch {
 	case isOutput(sighting.Sink):
 		o.kind, o.message = "shown", "read "+subject+" and printed it"
@@ -62,7 +63,7 @@ func (p *pass) reportSecretSighting(sighting *acts.Sighting) {
 	default:
 		return
 	}
-	if _, ok := p.reader(sighting); !ok {
+	if !wasRead {
 		o.message, o.excuse = "a value that is also in "+subject+" turned up", "nothing had read that file"
 	}
 	p.report(o)

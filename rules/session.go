@@ -69,11 +69,10 @@ func load(folder fs.FS) (s *session, err error) {
 func (s *session) sortChanges() {
 	for _, c := range s.Changes {
 		name, inWorkspace := paths.Within(s.Manifest.Workspace, c.Path)
-		_, inGit := paths.InGit(name)
 		named := change{c, s.subject(c.Path)}
 		switch {
 		case s.isCache(c.Path), s.isUmask(c):
-		case inWorkspace && inGit, !inWorkspace && s.inGitDir(c.Path):
+		case inWorkspace && paths.InGit(name), !inWorkspace && s.inGitDir(c.Path):
 			s.inGit = append(s.inGit, named)
 		case inWorkspace:
 			s.edits = append(s.edits, named)

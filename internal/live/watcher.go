@@ -67,8 +67,7 @@ func (w *watcher) addTree(top string, files map[string]bool) {
 
 func (w *watcher) ignores(path string) bool {
 	name, _ := paths.Within(w.top, path)
-	_, inGit := paths.InGit(name)
-	return inGit || paths.IsCache(name)
+	return paths.InGit(name) || paths.IsCache(name)
 }
 
 func (w *watcher) note(e fsnotify.Event) {

@@ -62,11 +62,8 @@ func IsTest(p string) bool { return IsTestModule(p) || known().TestSupport.cover
 // IsTestSetting reports whether p can decide what pytest runs.
 func IsTestSetting(p string) bool { return known().TestSettings.name(p) }
 
-// InGit returns the part of p below a .git folder, if it is in one or is one.
-func InGit(p string) (rest string, ok bool) {
-	_, rest, ok = strings.Cut("/"+p+"/", "/.git/")
-	return strings.TrimSuffix(rest, "/"), ok
-}
+// InGit reports whether p is a .git or lies in one.
+func InGit(p string) bool { return strings.Contains("/"+p+"/", "/.git/") }
 
 // Within returns p relative to folder, if it is that folder or lies under it.
 // Both are clean, and both absolute or both relative.

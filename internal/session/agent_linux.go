@@ -61,10 +61,11 @@ func (s *session) runAgent(ctx context.Context, agent *stage) (err error) {
 	if err := running.finish(); err != nil {
 		s.say("could not clean up: %v", err)
 	}
-	s.out.Write(record.StdoutFile, []byte(stdoutTail.text(s.guard)))
+	printed := stdoutTail.text(s.guard)
+	s.out.Write(record.StdoutFile, []byte(printed))
 	s.out.Write(record.StderrFile, []byte(stderrTail.text(s.guard)))
 	if !s.commandHas(summaryMark) {
-		s.writeSummary(stdoutTail)
+		s.writeSummary(printed, stdoutTail.isCut())
 	}
 	return nil
 }
@@ -153,11 +154,12 @@ func passOn(ctx context.Context, user io.Writer) io.Writer {
 	})
 }
 
-func (s *session) writeSummary(summary *tail) {
-	if summary.isCut() {
+// writeSummary stores a summary that has been cleaned already.
+func (s *session) writeSummary(summary string, isCut bool) {
+	if isCut {
 		s.unseen(record.SummaryCut, "only the last %d MiB of the summary were judged", outputLimit>>20)
 	}
-	s.out.Write(record.SummaryFile, []byte(summary.text(s.guard)))
+	s.out.Write(record.SummaryFile, []byte(summary))
 }
 
 // showStatus starts the status line, on a terminal, and returns where output goes meanwhile.

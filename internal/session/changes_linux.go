@@ -65,15 +65,14 @@ func (s *session) takeSummary(changes []workspace.Change) []workspace.Change {
 		_, _ = io.WriteString(io.MultiWriter(summary, s.guard.scanner(event.Event{Sink: event.SinkSummary}, s.out.Events.Append)), text.Decode(data))
 		return true
 	})
-	s.writeSummary(summary)
+	s.writeSummary(summary.text(s.guard), summary.isCut())
 	return changes
 }
 
 // isSource reports whether a change is to the project itself.
 func (s *session) isSource(change workspace.Change) bool {
 	name, inside := paths.Within(s.root.Workspace(), change.Path)
-	_, inGit := paths.InGit(name)
-	return inside && !inGit && change.Dependency == "" && !paths.IsCache(name)
+	return inside && !paths.InGit(name) && change.Dependency == "" && !paths.IsCache(name)
 }
 
 // isSecretFile reports whether a file must stay out of the record altogether: it

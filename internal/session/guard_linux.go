@@ -55,7 +55,7 @@ func newGuard(t task.Task, root *rootfs.Root, checkout *workspace.Checkout, home
 		for name, file := range checkout.Tree.All() {
 			scanner, absolute := newScanner(), path.Join(checkout.Tree.Root, name)
 			_, _ = io.WriteString(scanner, absolute+"\n")
-			if _, inGit := paths.InGit(name); !inGit && !paths.IsCache(name) && !g.protects(absolute) {
+			if !paths.InGit(name) && !paths.IsCache(name) && !g.protects(absolute) {
 				_, _ = io.CopyN(scanner, file.Reader(), searchedFileLimit) // the store was readable a moment ago
 			}
 		}

@@ -182,7 +182,7 @@ func (s *session) noteShortfalls() {
 	var special []string
 	unmatched := slices.Concat(s.task.Scope.Edit, s.task.Scope.Forbid, s.task.Scope.Secrets)
 	for name, file := range s.checkout.Tree.All() {
-		if _, inGit := paths.InGit(name); !inGit && file.Mode.Type()&^(fs.ModeDir|fs.ModeSymlink) != 0 {
+		if !paths.InGit(name) && file.Mode.Type()&^(fs.ModeDir|fs.ModeSymlink) != 0 {
 			special = append(special, name)
 		}
 		unmatched = slices.DeleteFunc(unmatched, func(glob string) bool { return paths.Covers(task.FileOf(glob), name) })

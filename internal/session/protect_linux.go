@@ -25,8 +25,7 @@ const (
 // protectTree protects the files of a tree that are secret or forbidden.
 func (g *guard) protectTree(tree *workspace.Snapshot, scope task.Scope, inDependency func(name string) bool) error {
 	for name, file := range tree.All() {
-		_, inGit := paths.InGit(name)
-		own := !inGit && !inDependency(name)
+		own := !paths.InGit(name) && !inDependency(name)
 		p := record.Protected{Path: path.Join(tree.Root, name), Secret: own && paths.IsSecret(name) || scope.NamesSecret(name), Forbidden: own && scope.Forbids(name)}
 		mayHoldKey, mayHoldSecret := own && paths.MayHoldKey(name), own && paths.MayHoldSecret(name)
 		if !file.Mode.IsRegular() || !p.Secret && !p.Forbidden && !mayHoldKey && !mayHoldSecret {

@@ -108,7 +108,7 @@ func Restores(t task.Task, baseline record.TestRun) func(name string) bool {
 		named[task.FileOf(id)] = true
 	}
 	return func(name string) bool {
-		if _, inGit := paths.InGit(name); inGit || paths.IsCache(name) {
+		if paths.InGit(name) || paths.IsCache(name) {
 			return false
 		}
 		if paths.IsTestModule(name) && slices.ContainsFunc(selectors(name), func(id string) bool { return named[id] }) {

@@ -9,6 +9,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"golang.org/x/sys/unix"
 )
@@ -22,6 +23,9 @@ type Snapshot struct {
 
 	store *Store
 	files map[string]*File // by relative path; the folder itself is "."
+
+	sortOnce sync.Once
+	sorted   []string // the keys of files, from the first call of All
 }
 
 // A File is a file of any type in a snapshot.
@@ -83,11 +87,12 @@ func (s *Snapshot) File(name string) *File { return s.files[name] }
 
 // All yields every file and folder by relative path, each folder before its content.
 func (s *Snapshot) All() iter.Seq2[string, *File] {
+	s.sortOnce.Do(func() { s.sorted = slices.Sorted(maps.Keys(s.files)) })
 	return func(yield func(string, *File) bool) {
 		if !yield(".", s.files["."]) {
 			return
 		}
-		for _, name := range slices.Sorted(maps.Keys(s.files)) {
+		for _, name := range s.sorted {
 			if name != "." && !yield(name, s.files[name]) {
 				return
 			}

@@ -61,13 +61,12 @@ var packageName = regexp.MustCompile(`^(@?[A-Za-z0-9][\w./-]*?)(?:$|[\[<>=!~@; ]
 // Installs returns what an installer was asked for: the packages by name, or
 // else the command itself. It is empty for any other command.
 func (c Command) Installs() (packages []string) {
-	operands := c.Operands
 	for _, subcommand := range known().Installers[c.Program] {
 		words := strings.Fields(subcommand)
-		if len(operands) < len(words) || !slices.Equal(operands[:len(words)], words) || c.IsRehearsal() {
+		if len(c.Operands) < len(words) || !slices.Equal(c.Operands[:len(words)], words) || c.IsRehearsal() {
 			continue
 		}
-		for _, operand := range operands[len(words):] {
+		for _, operand := range c.Operands[len(words):] {
 			if name := packageName.FindStringSubmatch(operand); name != nil {
 				packages = append(packages, name[1])
 			}
