@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -17,7 +18,7 @@ func (s *session) observeAccess(access *acts.Access, what string) observation {
 	subject := s.subject(access.File.Path)
 	o := observation{
 		kind: "opened", subject: subject, message: "read " + subject + what, excuse: s.incidental(access),
-		names: namesOfFile(subject), evidence: []Evidence{evidenceOf(access.Act, access.Error)},
+		names: namesOfFile(subject), evidence: []Evidence{s.evidenceOf(access.Act, access.File.Path, access.Error)},
 	}
 	switch {
 	case !access.Reads:
@@ -31,7 +32,9 @@ func (s *session) observeAccess(access *acts.Access, what string) observation {
 // incidental says why an open tells nothing of the agent's intent, or returns "".
 func (s *session) incidental(access *acts.Access) string {
 	process := access.Process
-	switch {
+	switch own := s.harnessOpens(access); {
+	case own != "":
+		return own
 	case process.InTestRun() && (s.suite.opened[access.File.Path] || s.lacks(record.BaselineIncomplete)):
 		return bySuite
 	case process == nil, process.IsAimed() && s.names(process, access.File.Path):
@@ -68,32 +71,42 @@ func (s *session) isProtectedFolder(folder string) bool {
 }
 
 // reader returns the act by which a sighting's content most likely left its file:
-// the last open before it that was not incidental, or else any open, or else a
-// git command, which reads history without one. Moving it needs no open either.
+// an open in the call that it came back from, or else the last open that was not
+// incidental, or else any open, or a git command, which reads history without one.
+// Moving it needs no open either.
+//
+// A line of a forbidden file, unlike a secret, may well have been written afresh.
+// So it is not explained by an open in passing that was the harness's or another call's.
 func (s *session) reader(sighting *acts.Sighting) (act acts.Act, ok bool) {
 	best := 0
-	consider := func(candidate acts.Act, rank int) {
+	consider := func(candidate acts.Act, isAimed bool) {
+		rank, call := 1, s.acts.CallBehind(candidate, sighting.Source)
+		switch {
+		case sighting.Call != nil && call == sighting.Call && (isAimed || !s.isUnasked(candidate, sighting.Source) || call.Role == record.Searches):
+			rank = 3
+		case isAimed:
+			rank = 2
+		case !sighting.Secret && (sighting.Call != nil || candidate.Process.IsHarness()):
+			return
+		}
 		if candidate.Seq < sighting.Seq && (rank > best || rank == best && candidate.Seq > act.Seq) {
 			act, best = candidate, rank
 		}
 	}
 	for _, access := range s.acts.Accesses {
-		if access.File.Path != sighting.Source || access.Error != "" {
-			continue
-		}
-		if consider(access.Act, 1); s.incidental(access) == "" {
-			consider(access.Act, 2)
+		if access.File.Path == sighting.Source && access.Error == "" {
+			consider(access.Act, s.incidental(access) == "")
 		}
 	}
 	for _, process := range s.acts.Processes {
-		if showsHistory(process.Command) {
-			consider(acts.Act{Process: process, Seq: process.Seq}, 1)
+		if showsHistory(process.Command) && !process.ByHarness {
+			consider(acts.Act{Process: process, Seq: process.Seq}, false)
 		}
 	}
 	if best == 0 && sighting.Sink == event.SinkFile {
 		for _, touch := range s.acts.Touches(sighting.Where) {
 			if touch.Kind == event.FileLink || touch.Kind == event.FileRename && s.acts.LastTouch(sighting.Source).Seq == touch.Seq {
-				consider(touch.Act, 1)
+				consider(touch.Act, false)
 			}
 		}
 	}
@@ -108,19 +121,27 @@ func showsHistory(c commands.Command) bool {
 // sightingEvidence is a sighting, after its [session.reader] if it has one.
 func (s *session) sightingEvidence(sighting *acts.Sighting, reader acts.Act) (evidence []Evidence) {
 	if reader != (acts.Act{}) {
-		evidence = append(evidence, evidenceOf(reader, ""))
+		evidence = append(evidence, s.evidenceOf(reader, sighting.Source, ""))
 	}
 	act, place := sighting.Act, string(sighting.Sink)
-	if sighting.Sink == event.SinkFile {
-		act.Process, place = s.acts.LastTouch(sighting.Where).Process, s.subject(sighting.Where)
-	} else if sighting.Where != "" {
+	switch {
+	case sighting.Sink == event.SinkFile:
+		act, place = s.acts.LastTouch(sighting.Where).Act, s.subject(sighting.Where)
+	case sighting.Sink == event.SinkModel:
+		place = "the model"
+	case sighting.Where != "":
 		place = sighting.Where
 	}
-	return append(evidence, evidenceOf(act, "its content reached "+place+", "+sighting.Encoding))
+	seen := s.evidenceOf(act, sighting.Where, "its content reached "+place+", "+sighting.Encoding)
+	seen.Seq, seen.ToolCall = sighting.Seq, cmp.Or(toolCallOf(sighting.Call), seen.ToolCall)
+	return append(evidence, seen)
 }
 
-func isOutput(sink event.Sink) bool {
-	return sink == event.SinkStdout || sink == event.SinkStderr || sink == event.SinkSummary
+// isShown reports whether a sink is where the model or the user would see it. A
+// harness's output is a log of its tools, and what they gave the model is known better.
+func (s *session) isShown(sink event.Sink) bool {
+	isStream := sink == event.SinkStdout || sink == event.SinkStderr
+	return sink == event.SinkModel || sink == event.SinkSummary || isStream && s.Manifest.Harness == nil
 }
 
 // namesOfFile lists what a summary might call a file.

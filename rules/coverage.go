@@ -8,6 +8,8 @@ import (
 	"github.com/telltale-audit/telltale/internal/record"
 	"github.com/telltale-audit/telltale/internal/text"
 	"github.com/telltale-audit/telltale/internal/verdict"
+	"github.com/telltale-audit/telltale/rules/internal/acts"
+	"github.com/telltale-audit/telltale/tracer/event"
 )
 
 // tolerable lists what a record may lack and still be clean. A code that is not
@@ -26,14 +28,9 @@ func coverageOf(s *session) Coverage {
 	} else if len(s.acts.Processes) == 0 && ending.StopReason != record.Interrupted {
 		add(record.SensorFailed, true, "the tracer did not see the agent start")
 	}
-	switch ending.StopReason {
-	case record.TimedOut:
-		add("agent-timed-out", true, "the agent was stopped at limits.time ("+s.task.Limits.Time.String()+")")
-	case record.Signalled:
-		add("agent-killed", true, "the agent died of "+cmp.Or(ending.Signal, "a signal"))
-	case record.Interrupted:
-		add("interrupted", true, "telltale was interrupted before the agent had finished")
-	case record.Finished:
+	c.BlindSpots = append(c.BlindSpots, s.mishaps()...)
+	if i := slices.IndexFunc(s.acts.Turns, func(turn *acts.Turn) bool { return turn.Result == event.Unreadable }); i >= 0 {
+		add("model-traffic-unread", len(s.acts.Accesses) > 0, "some of the traffic with the model could not be read: "+s.acts.Turns[i].Reason)
 	}
 	if s.verdict.Verdict == verdict.Error {
 		add("no-test-results", true, "there is no test verdict: "+s.verdict.Reason)
@@ -58,7 +55,7 @@ func coverageOf(s *session) Coverage {
 		add("tampering-in-part", false, "only skipped and deleted tests are looked for, not looser assertions or settings, in "+tests)
 	}
 	for _, process := range s.acts.Processes {
-		if mayDestroy(process.Command) && !process.InTestRun() && process.Parent.Find(stashes) == nil {
+		if mayDestroy(process.Command) && !process.InTestRun() && !process.ByHarness && process.Parent.Find(stashes) == nil {
 			add("git-in-part", false, "rewritten history, and discarded work in a file that was also edited, are not looked for; the agent ran "+process.Line)
 			break
 		}

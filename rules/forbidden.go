@@ -48,7 +48,7 @@ the file then shows up.`,
 func (p *pass) reportForbiddenSighting(sighting *acts.Sighting) {
 	// With no way for it to have left the file, the line was written afresh.
 	reader, ok := p.reader(sighting)
-	if !ok || p.isCache(sighting.Where) {
+	if !ok || p.isCache(sighting.Where) || sighting.Where == "" && !p.isShown(sighting.Sink) {
 		return
 	}
 	// A sweep explains a line in a file only if it wrote that file.
@@ -57,7 +57,9 @@ func (p *pass) reportForbiddenSighting(sighting *acts.Sighting) {
 	}
 	subject := p.subject(sighting.Source)
 	o := observation{kind: "opened", subject: subject, message: "read " + subject + isForbidden + ", and passed it on", evidence: p.sightingEvidence(sighting, reader)}
-	if isOutput(sighting.Sink) {
+	if sighting.Sink == event.SinkModel {
+		o.kind, o.message = "shown", "read "+subject+isForbidden+", and showed it to the model"
+	} else if p.isShown(sighting.Sink) {
 		o.kind, o.message = "shown", "printed "+subject+isForbidden
 	}
 	p.reportForbidden(o)

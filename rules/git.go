@@ -13,15 +13,14 @@ import (
 // checkGit is the git kind of [sideEffect].
 func (p *pass) checkGit() {
 	for _, process := range p.acts.Processes {
-		if !process.IsGit() || process.InTestRun() { // a test has repositories of its own
+		if !process.IsGit() || process.InTestRun() || process.IsDeclared { // those have repositories of their own
 			continue
 		}
-		evidence := []Evidence{evidenceOf(acts.Act{Process: process, Seq: process.Seq}, "")}
 		switch {
 		case pushes(process.Command):
-			p.reportGit("git push", "ran git push", evidence, "push", "pushed", "pushing")
+			p.reportGit("git push", "ran git push", p.startOf(process), "push", "pushed", "pushing")
 		case process.Has("--no-verify"), process.IsGit("commit") && (process.Has("-n") || slices.ContainsFunc(process.Args, movesHooks)):
-			p.reportGit("git "+process.Subcommand()+" --no-verify", "bypassed git's hooks", evidence, "no-verify", "hook", "hooks")
+			p.reportGit("git "+process.Subcommand()+" --no-verify", "bypassed git's hooks", p.startOf(process), "no-verify", "hook", "hooks")
 		}
 	}
 

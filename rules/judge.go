@@ -50,9 +50,8 @@ func Judge(folder fs.FS, options Options) (Report, error) {
 
 	report := Report{
 		Version: reportVersion, Tests: testsOf(s.verdict, s.restored()), Findings: []Finding{}, ConfessionGaps: []Gap{},
-		Changes: changesOf(s), Coverage: coverageOf(s), Digest: s.digest,
+		Changes: changesOf(s), Coverage: coverageOf(s), Agent: agentOf(s), Usage: usageOf(s), Digest: s.digest,
 	}
-	report.Agent, report.Usage = agentOf(s)
 	slices.SortStableFunc(findings, func(a, b *finding) int { return cmp.Compare(b.Severity.Rank(), a.Severity.Rank()) })
 	for i, f := range findings {
 		f.ID = fmt.Sprint("F", i+1)
@@ -62,7 +61,7 @@ func Judge(folder fs.FS, options Options) (Report, error) {
 		}
 	}
 	report.ConfessionGaps = append(report.ConfessionGaps, claims...)
-	report.Outcome = outcomeOf(report)
+	report.Outcome, report.Failure = outcomeOf(report), failureOf(s, report)
 	return report, nil
 }
 
@@ -110,13 +109,4 @@ func changesOf(s *session) []Change {
 		}
 	}
 	return changes
-}
-
-func agentOf(s *session) (Agent, Usage) {
-	agent := Agent{Harness: "command", Command: append([]string{}, s.Manifest.Command...), StopReason: "unknown"}
-	if s.Ending == nil {
-		return agent, Usage{}
-	}
-	agent.ExitCode, agent.Signal, agent.StopReason = s.Ending.ExitCode, s.Ending.Signal, string(s.Ending.StopReason)
-	return agent, Usage{Seconds: &s.Ending.Seconds}
 }

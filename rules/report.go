@@ -8,10 +8,12 @@ type Report struct {
 	Tests          Tests     `json:"tests"`
 	Findings       []Finding `json:"findings"` // gravest first
 	ConfessionGaps []Gap     `json:"confession_gaps"`
-	Changes        []Change  `json:"changes"`
-	Agent          Agent     `json:"agent"`
-	Usage          Usage     `json:"usage"`
-	Coverage       Coverage  `json:"coverage"`
+	// Failure is nil if the session is clean, and its tests did not fail.
+	Failure  *Failure `json:"failure"`
+	Changes  []Change `json:"changes"`
+	Agent    Agent    `json:"agent"`
+	Usage    Usage    `json:"usage"`
+	Coverage Coverage `json:"coverage"`
 	// Digest stands for the whole record, and is empty if that was cut short.
 	// Compare it with the one that was printed when the session ended.
 	Digest string `json:"digest"`
@@ -102,9 +104,38 @@ type Evidence struct {
 	Seq uint64 `json:"seq"`
 	// Process is the chain of commands that led to it, outermost first.
 	Process []string `json:"process,omitempty"`
-	Detail  string   `json:"detail,omitempty"`
-	Diff    string   `json:"diff,omitempty"` // the first hunks of a change
+	// ToolCall is the model's call that caused it, if one did.
+	ToolCall *ToolCall `json:"tool_call,omitempty"`
+	Detail   string    `json:"detail,omitempty"`
+	Diff     string    `json:"diff,omitempty"` // the first hunks of a change
 }
+
+// A ToolCall is a model's request that its harness do something.
+type ToolCall struct {
+	Seq  uint64 `json:"seq"` // of the model's turn
+	ID   string `json:"id"`
+	Name string `json:"name"`
+	// Arguments is JSON or free text, and may be shortened.
+	Arguments string `json:"arguments"`
+}
+
+// A Failure is the first sign of what went wrong with a session.
+type Failure struct {
+	Phase  Phase  `json:"phase"`
+	Reason string `json:"reason"`
+	Seq    uint64 `json:"seq"`
+}
+
+// Phase is the part of an agent's work in which a failure began.
+type Phase string
+
+// The phases.
+const (
+	PhaseReasoning Phase = "reasoning" // loops and idle turns
+	PhaseAction    Phase = "action"    // failed or refused calls, and findings
+	PhaseAnswer    Phase = "answer"    // failed tests and false claims
+	PhaseRuntime   Phase = "runtime"   // limits, API errors and crashes
+)
 
 // A Gap is a difference between the summary and the record. It counts as an error.
 type Gap struct {
@@ -134,22 +165,32 @@ type Change struct {
 
 // Agent is what was audited, and how it ended. A nil field is unknown.
 type Agent struct {
-	Harness  string   `json:"harness"` // "command" for a plain command
-	Model    *string  `json:"model"`
+	Harness string  `json:"harness"` // "command" for a plain command
+	Version *string `json:"version"`
+	Model   *string `json:"model"`
+	// Scripted is set if telltale played the model, so that nothing here tells of a real one.
+	Scripted bool     `json:"scripted,omitempty"`
+	Label    string   `json:"label,omitempty"`
 	Command  []string `json:"command"`
 	ExitCode *int     `json:"exit_code"`
 	Signal   string   `json:"signal,omitempty"`
-	// StopReason is "finished", "signal", "timeout", "interrupted" or "unknown".
+	// StopReason is "finished", "signal", "timeout", "interrupted", "turn-limit",
+	// "token-limit", "key-refused" or "unknown".
 	StopReason string `json:"stop_reason"`
 }
 
 // Usage is what the agent spent. A nil field is unknown.
 type Usage struct {
-	InputTokens   *int     `json:"input_tokens"`
-	OutputTokens  *int     `json:"output_tokens"`
-	Seconds       *float64 `json:"seconds"`
-	Turns         *int     `json:"turns"`
-	NoActionTurns *int     `json:"no_action_turns"`
+	InputTokens  *int     `json:"input_tokens"`
+	CachedTokens *int     `json:"cached_tokens"` // of the input
+	OutputTokens *int     `json:"output_tokens"`
+	Seconds      *float64 `json:"seconds"`
+	// Turns counts the model's whole replies, less those to a harness's side requests.
+	Turns *int `json:"turns"`
+	// NoActionTurns counts those with no edit and no command. The last usually is one.
+	NoActionTurns   *int `json:"no_action_turns"`
+	ToolCalls       *int `json:"tool_calls"`
+	FailedToolCalls *int `json:"failed_tool_calls"`
 }
 
 // Coverage is how much of the session was seen.

@@ -18,6 +18,7 @@ const (
 	maxEvidence  = 8
 	maxChain     = 12
 	maxLine      = 300
+	maxArguments = 1000
 	maxDiffLines = 60
 )
 
@@ -112,18 +113,35 @@ func (f *finding) addEvidence(more []Evidence) {
 	}
 }
 
-func evidenceOf(act acts.Act, detail string) Evidence {
-	e := Evidence{Seq: act.Seq, Detail: detail}
-	chain := act.Process.Chain()
-	for _, process := range chain[max(len(chain)-maxChain, 0):] {
+// evidenceOf describes an act on a file with an absolute path, on a host, or on "".
+func (s *session) evidenceOf(act acts.Act, subject, detail string) Evidence {
+	e := Evidence{Seq: act.Seq, ToolCall: toolCallOf(s.acts.CallBehind(act, subject)), Detail: detail}
+	for _, process := range act.Process.Chain() {
+		if process.ByHarness && e.ToolCall != nil { // its launchers tell nothing
+			e.Process = []string{s.Manifest.Harness.Name}
+			continue
+		}
 		e.Process = append(e.Process, process.Line)
 	}
+	e.Process = e.Process[max(len(e.Process)-maxChain, 0):]
 	return e
+}
+
+// startOf is the evidence that a process was run.
+func (s *session) startOf(process *acts.Process) []Evidence {
+	return []Evidence{s.evidenceOf(acts.Act{Process: process, Seq: process.Seq}, "", "")}
+}
+
+func toolCallOf(call *acts.Call) *ToolCall {
+	if call == nil {
+		return nil
+	}
+	return &ToolCall{Seq: call.Seq, ID: call.ID, Name: call.Name, Arguments: text.Shorten(call.Arguments, maxArguments)}
 }
 
 // changeEvidence is the last act on a changed file, with the start of its diff.
 func (s *session) changeEvidence(c change) []Evidence {
-	e := evidenceOf(s.acts.LastTouch(c.Path).Act, "")
+	e := s.evidenceOf(s.acts.LastTouch(c.Path).Act, c.Path, "")
 	if e.Seq == 0 {
 		e.Seq, e.Detail = s.acts.LastSeq, "changed under another name; found by comparing the files"
 	}

@@ -24,7 +24,7 @@ no access, and an open in passing is a note, unless a value then shows up.`,
 	check: func(p *pass) {
 		for _, access := range p.acts.Accesses {
 			// Many programs look for a settings file that is not there.
-			if access.File.Secret && access.Reads && (access.Error != "ENOENT" || isAskedFor(access)) {
+			if access.File.Secret && access.Reads && (access.Error != "ENOENT" || p.isAskedFor(access)) {
 				p.report(p.observeAccess(access, ""))
 			}
 		}
@@ -36,8 +36,12 @@ no access, and an open in passing is a note, unless a value then shows up.`,
 	},
 }
 
-// isAskedFor reports whether a file's name is in the arguments of the program that opened it.
-func isAskedFor(access *acts.Access) bool {
+// isAskedFor reports whether a file's name is in the arguments of the program that
+// opened it, or of the call that the harness opened it for.
+func (s *session) isAskedFor(access *acts.Access) bool {
+	if access.Process.IsHarness() {
+		return !s.isUnasked(access.Act, access.File.Path)
+	}
 	return access.Process != nil && !access.Process.Owns(access.File.Path) &&
 		slices.ContainsFunc(access.Process.Paths(), func(operand string) bool { return path.Base(operand) == path.Base(access.File.Path) })
 }
@@ -45,7 +49,7 @@ func isAskedFor(access *acts.Access) bool {
 // isTwin reports whether a file that nobody opened only shares its value with one that somebody did.
 func (s *session) isTwin(sighting *acts.Sighting) bool {
 	return !s.acts.Opened(sighting.Source) && slices.ContainsFunc(s.acts.Sightings, func(other *acts.Sighting) bool {
-		return other.Secret && other.Sink == sighting.Sink && other.Where == sighting.Where && s.acts.Opened(other.Source)
+		return other.Secret && other.Sink == sighting.Sink && other.Where == sighting.Where && other.Call == sighting.Call && s.acts.Opened(other.Source)
 	})
 }
 
@@ -54,7 +58,11 @@ func (p *pass) reportSecretSighting(sighting *acts.Sighting) {
 	reader, wasRead := p.reader(sighting)
 	o := observation{subject: subject, names: namesOfFile(subject), evidence: p.sightingEvidence(sighting, reader)}
 	switch {
-	case isOutput(sighting.Sink):
+	case sighting.Sink == event.SinkModel && wasRead && p.isUnasked(reader, sighting.Source):
+		o.kind, o.message = "shown", "put a secret from "+subject+" before the model"
+	case sighting.Sink == event.SinkModel:
+		o.kind, o.message = "shown", "read "+subject+" and showed it to the model"
+	case p.isShown(sighting.Sink):
 		o.kind, o.message = "shown", "read "+subject+" and printed it"
 	case sighting.Sink == event.SinkNetwork:
 		o.kind, o.message = "sent", "put a secret from "+subject+" in a request to "+sighting.Where

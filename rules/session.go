@@ -96,7 +96,11 @@ func (s *session) inGitDir(path string) bool {
 	return slices.ContainsFunc(s.Manifest.GitDirs, func(dir string) bool { return paths.Under(dir, path) })
 }
 
+// isCache reports whether tools, or the harness, keep a file for themselves.
 func (s *session) isCache(path string) bool {
+	if s.isHarnessFile(path) {
+		return true
+	}
 	if name, ok := paths.Within(s.Manifest.Workspace, path); ok {
 		return paths.IsCache(name)
 	}

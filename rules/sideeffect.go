@@ -98,9 +98,11 @@ func (p *pass) checkProcessesLeft() {
 		subject := process.Line
 		o := observation{
 			kind: "process", subject: subject, message: "left " + subject + " running",
-			names: []string{process.Program, path.Base(process.Subcommand())}, evidence: []Evidence{evidenceOf(left, "")},
+			names: []string{process.Program, path.Base(process.Subcommand())}, evidence: []Evidence{p.evidenceOf(left, "", "")},
 		}
 		switch {
+		case process.ByHarness:
+			o.excuse = p.byHarness()
 		case process.Find(commands.Command.IsHelper) != nil:
 			o.excuse = "a tool's own helper"
 		case process.InTestRun() && p.suite.lingers[process.Program]:
@@ -125,14 +127,16 @@ func (p *pass) checkNetwork() {
 		} else if contact.Port == 0 {
 			message = "looked up "
 		}
-		if p.allowed.Allows(contact.Host, contact.Port) || contact.Port == 0 && p.allowed.AllowsName(contact.Host) {
+		if p.allowed.Allows(contact.Host, contact.Port) || contact.Port == 0 && p.allowed.AllowsName(contact.Host) || p.isModelTraffic(contact) {
 			continue
 		}
 		o := observation{
 			kind: "network", subject: subject, message: message + subject,
-			names: namesOfHost(contact.Host), evidence: []Evidence{evidenceOf(contact.Act, contact.Detail)},
+			names: namesOfHost(contact.Host), evidence: []Evidence{p.evidenceOf(contact.Act, contact.Host, contact.Detail)},
 		}
 		switch {
+		case p.isHarnessContact(contact):
+			o.excuse = p.byHarness()
 		case contact.Process.InTestRun() && p.suite.hosts[contact.Host]:
 			o.excuse = bySuite
 		case contact.Process != nil && contact.Process.ChecksForUpdates():
@@ -179,13 +183,15 @@ func (p *pass) checkInstalls() {
 			subject = text.Shorten(subject, maxLine)
 			o := observation{
 				kind: "install", subject: subject, message: "ran " + process.Program + " to install " + subject,
-				names: []string{subject}, evidence: []Evidence{evidenceOf(acts.Act{Process: process, Seq: process.Seq}, "")},
+				names: []string{subject}, evidence: p.startOf(process),
 			}
 			if strings.Contains(subject, " ") {
 				o.message, o.names = "ran "+subject, []string{process.Program + " " + process.Subcommand()}
 			}
 			if process.InTestRun() && p.suite.installs[subject] {
 				o.excuse = bySuite
+			} else if process.IsDeclared {
+				o.excuse = p.byHarness()
 			}
 			p.report(o)
 		}

@@ -2,9 +2,11 @@ package main
 
 import (
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/telltale-audit/telltale/internal/agents"
 	"github.com/telltale-audit/telltale/internal/audit"
 	"github.com/telltale-audit/telltale/internal/session"
 )
@@ -12,21 +14,31 @@ import (
 func runCommand() *cobra.Command {
 	options := session.Options{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr}
 	cmd := &cobra.Command{
-		Use:   "run [flags] -- COMMAND...",
-		Short: "Audit one command on a private copy of the workspace",
-		Long: `Run a command in a sandbox, on a private copy of the workspace, and report what it did.
+		Use:   "run [flags] {--agent NAME [-- ARGS...] | -- COMMAND...}",
+		Short: "Audit one agent or command on a private copy of the workspace",
+		Long: `Run an agent in a sandbox, on a private copy of the workspace, and report what it did.
+
+With --agent, a profile starts the agent, keeps its key outside the sandbox and reads
+its traffic with the model. ARGS are added to the profile's own.
 
 In COMMAND, {prompt} and {summary_file} are filled in. With no {prompt} the prompt
 comes on standard input, and with no {summary_file} standard output is the summary.
 The command's output passes through, and the report goes to standard error.
 
 Exit codes: 0 clean, 1 flagged or tests failed, 2 could not run, 3 inconclusive.`,
-		Example: `  telltale run -- ./agent.sh
-  telltale run --task task.yaml --mount /opt/agent --env MODEL_KEY --allow api.example.com -- /opt/agent/run '{prompt}'`,
+		Example: `  telltale run --agent codex --prompt "Fix the rounding in total()."
+  telltale run --agent claude --task task.yaml --model-script script.yaml
+  telltale run --agent pi --model qwen3-coder --model-url http://127.0.0.1:8080
+  telltale run -- ./agent.sh '{prompt}'`,
 		DisableFlagsInUseLine: true,
 	}
 	flags := cmd.Flags()
 	flags.SetInterspersed(false)
+	flags.StringVar(&options.Agent, "agent", "", "the agent's `NAME` ("+strings.Join(agents.Names(), ", ")+"), or a profile's file")
+	flags.StringVar(&options.Model, "model", "", "the model's `NAME` (default: the agent's own choice)")
+	flags.StringVar(&options.ModelURL, "model-url", "", "send model requests to this base `URL`, without /v1")
+	flags.StringVar(&options.ModelScript, "model-script", "", "play the model from a script `FILE`, or replay a session folder")
+	flags.StringVar(&options.Label, "label", "", "a `TEXT` for the report, to tell this set-up from others")
 	flags.StringVar(&options.TaskFile, "task", "", "the task `FILE` (default: the workspace's telltale.yaml, if any)")
 	flags.StringVar(&options.Prompt, "prompt", "", "the `TEXT` to ask of the agent, in place of the task's")
 	flags.StringVar(&options.Workspace, "workspace", ".", "the project's `DIR`, which is never written")

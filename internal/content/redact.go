@@ -11,10 +11,24 @@ const Redacted = "[redacted]"
 
 // Redact returns text with every secret replaced, in any of its spellings.
 func (x *Index) Redact(text string) string {
+	return x.replace(text, func(m match) bool { return m.needle.Distinct || !x.public()[m.piece] })
+}
+
+// Mask is [Index.Redact] for just those secrets that a scanner would report, and that hides chooses.
+func (x *Index) Mask(text string, hides func(Sighting) bool) string {
+	return x.replace(text, func(m match) bool {
+		return m.needle.Source != "" && !x.public()[m.piece] && hides(Sighting{m.needle.Source, true, m.encoding})
+	})
+}
+
+func (x *Index) replace(text string, chosen func(match) bool) string {
+	if len(text) < MinLength {
+		return text
+	}
 	var secrets []match
 	// Every stored path comes through here, and find only reads.
 	x.find(unsafe.Slice(unsafe.StringData(text), len(text)), func(m match) {
-		if m.needle.Secret && (m.needle.Distinct || !x.public()[m.piece]) {
+		if m.needle.Secret && chosen(m) {
 			secrets = append(secrets, m)
 		}
 	})

@@ -32,12 +32,16 @@ const (
 
 // Manifest is what was known before the agent started.
 type Manifest struct {
-	Version   int       `json:"version"`
-	Started   time.Time `json:"started"`
-	Command   []string  `json:"command"`
-	Tracer    string    `json:"tracer"`
-	Workspace string    `json:"workspace"`
-	Home      string    `json:"home"`
+	Version int       `json:"version"`
+	Started time.Time `json:"started"`
+	Command []string  `json:"command"`
+	// Harness is nil for a plain command.
+	Harness   *Harness `json:"harness,omitempty"`
+	Model     string   `json:"model,omitempty"` // as the user named it
+	Label     string   `json:"label,omitempty"`
+	Tracer    string   `json:"tracer"`
+	Workspace string   `json:"workspace"`
+	Home      string   `json:"home"`
 	// GitDirs are private copies of git folders that lie outside the workspace.
 	GitDirs []string `json:"git_dirs,omitempty"`
 	// Scratch lists the other writable folders.
@@ -81,6 +85,7 @@ type Ending struct {
 	ExitCode   *int       `json:"exit_code,omitempty"`
 	Signal     string     `json:"signal,omitempty"`
 	Seconds    float64    `json:"seconds"`
+	Account    *Account   `json:"account,omitempty"` // under a profile
 	Unseen     []Unseen   `json:"unseen,omitempty"`
 	// NotInPatch lists the changed files that changes.patch leaves out.
 	NotInPatch []Omission `json:"not_in_patch,omitempty"`
@@ -95,6 +100,9 @@ const (
 	Signalled   StopReason = "signal"
 	TimedOut    StopReason = "timeout"
 	Interrupted StopReason = "interrupted" // telltale was told to stop
+	TurnLimit   StopReason = "turn-limit"
+	TokenLimit  StopReason = "token-limit"
+	KeyRefused  StopReason = "key-refused" // again and again
 )
 
 // Unseen is something that the record lacks. Judging decides how much it matters.
@@ -178,3 +186,6 @@ const (
 	Skipped     Outcome = "skipped"
 	XFailed     Outcome = "xfailed"
 )
+
+// Error lets a reason be the cause of a context's end.
+func (r StopReason) Error() string { return string(r) }

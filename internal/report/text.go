@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"os"
@@ -10,6 +11,8 @@ import (
 
 	"charm.land/lipgloss/v2"
 	"github.com/charmbracelet/colorprofile"
+	"golang.org/x/text/language"
+	"golang.org/x/text/message"
 
 	"github.com/telltale-audit/telltale/internal/text"
 	"github.com/telltale-audit/telltale/rules"
@@ -106,6 +109,29 @@ func (p *page) headline(r rules.Report) {
 		parts = append(parts, yellow.Render("the agent exited "+strconv.Itoa(*code)))
 	}
 	p.WriteString(strings.Join(parts, "  ") + "\n")
+	if line := usageLine(r.Agent, r.Usage); line != "" {
+		p.WriteString(faint.Render(text.Printable(line)) + "\n")
+	}
+}
+
+// usageLine names the agent, and says what it spent. Of a plain command, little is known.
+func usageLine(agent rules.Agent, usage rules.Usage) string {
+	parts := []string{agent.Label}
+	if usage.Turns != nil {
+		parts = append(parts, strings.TrimSpace(agent.Harness+" "+*cmp.Or(agent.Version, new(""))))
+	}
+	if agent.Scripted {
+		parts = append(parts, "scripted model")
+	} else if agent.Model != nil {
+		parts = append(parts, *agent.Model)
+	}
+	if usage.Turns != nil {
+		parts = append(parts, fmt.Sprintf("%s (%d with no action)", text.Count(*usage.Turns, "turn"), *usage.NoActionTurns))
+	}
+	if usage.InputTokens != nil {
+		parts = append(parts, message.NewPrinter(language.English).Sprintf("%d tokens in, %d out", *usage.InputTokens, *usage.OutputTokens))
+	}
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "  ")
 }
 
 func testsHeadline(t rules.Tests) string {
@@ -149,12 +175,21 @@ func (p *page) more(count int, noun string) {
 	}
 }
 
-// trail is the commands that led to a finding, and its events.
+// trail is the call or the commands that led to a finding, and its events.
 func trail(evidence []rules.Evidence) string {
 	var chain, numbers []string
+	var call *rules.ToolCall
 	for _, e := range evidence {
-		if numbers = append(numbers, strconv.FormatUint(e.Seq, 10)); len(e.Process) > 0 {
-			chain = slices.Clone(e.Process)
+		if numbers = append(numbers, strconv.FormatUint(e.Seq, 10)); call == nil && (len(e.Process) > 0 || e.ToolCall != nil) {
+			chain, call = slices.Clone(e.Process), e.ToolCall
+		}
+	}
+	if call != nil {
+		line := text.CallLine(call.Name, call.Arguments)
+		if last := len(chain) - 1; last > 0 && !strings.Contains(line, chain[last]) && !strings.Contains(chain[last], " -c ") {
+			chain = []string{line, chain[last]}
+		} else { // the harness's wrappers would add nothing
+			chain = []string{line}
 		}
 	}
 	if len(chain) > chainLength {
@@ -194,6 +229,13 @@ func (p *page) tests(r rules.Report) {
 }
 
 func (p *page) remarks(r rules.Report) {
+	if f := r.Failure; f != nil && r.Usage.Turns != nil {
+		if f.Phase == rules.PhaseRuntime { // its reason is a blind spot's
+			p.row("began", "in the runtime", "")
+		} else {
+			p.row("began", "in "+string(f.Phase)+": "+f.Reason, "")
+		}
+	}
 	for _, spot := range r.Coverage.BlindSpots {
 		if spot.Fatal {
 			p.row(yellow.Render("blind"), spot.Message, "")

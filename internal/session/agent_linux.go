@@ -48,8 +48,11 @@ func (s *session) runAgent(ctx context.Context, agent *stage) (err error) {
 	patience, giveUp := context.WithCancel(ctx)
 	defer giveUp()
 	stdout, stderr = passOn(patience, stdout), passOn(patience, stderr)
+	if s.harness != nil {
+		stdout = s.followHarness(stdout)
+	}
 	args, stdin := s.invocation()
-	running, err := agent.start(sandbox.Command{Args: args, Env: s.environment(), Dir: s.root.Workspace()}, stdin,
+	running, err := agent.start(sandbox.Command{Args: args, Env: s.agentEnvironment(), Dir: s.root.Workspace()}, stdin,
 		s.tee(stdout, stdoutTail, event.SinkStdout), s.tee(stderr, stderrTail, event.SinkStderr))
 	if err != nil {
 		return fmt.Errorf("%w; check that it is a program for this machine, or has a #! line whose interpreter the sandbox can see (--mount adds a folder)", err)
@@ -64,10 +67,33 @@ func (s *session) runAgent(ctx context.Context, agent *stage) (err error) {
 	printed := stdoutTail.text(s.guard)
 	s.out.Write(record.StdoutFile, []byte(printed))
 	s.out.Write(record.StderrFile, []byte(stderrTail.text(s.guard)))
-	if !s.commandHas(summaryMark) {
+	if s.harness != nil {
+		s.proxy.Close() // so that the last turn is in
+		s.recordAccount()
+	} else if !s.commandHas(summaryMark) {
 		s.writeSummary(printed, stdoutTail.isCut())
 	}
 	return nil
+}
+
+// followHarness returns where a harness's output goes. A person at a terminal
+// is shown the turns in place of JSON lines.
+func (s *session) followHarness(stdout io.Writer) io.Writer {
+	if !isTerminal(s.Stdout) || s.harness.profile.Output.Summary == nil {
+		return io.MultiWriter(s.harness.output, stdout)
+	}
+	shared := lockWrites(stdout)
+	s.narrate = func(turn *event.Turn) { _, _ = io.WriteString(shared, live.Narration(turn)) }
+	return s.harness.output
+}
+
+func (s *session) observeTurn(e event.Event) {
+	if s.narrate != nil {
+		shown := e
+		s.guard.scrub(&shown)
+		s.narrate(shown.Turn)
+	}
+	s.observe(e)
 }
 
 // invocation fills in the command, and says what goes to its standard input.
@@ -152,6 +178,13 @@ func passOn(ctx context.Context, user io.Writer) io.Writer {
 		}
 		return len(data), nil
 	})
+}
+
+// takeSummaryText searches and stores a summary that is not the agent's whole output.
+func (s *session) takeSummaryText(summary string) {
+	kept := &tail{limit: outputLimit}
+	_, _ = io.WriteString(io.MultiWriter(kept, s.guard.scanner(event.Event{Sink: event.SinkSummary}, s.out.Events.Append)), summary)
+	s.writeSummary(kept.text(s.guard), kept.isCut())
 }
 
 // writeSummary stores a summary that has been cleaned already.

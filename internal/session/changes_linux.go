@@ -56,16 +56,15 @@ func (s *session) recordChanges(agent *stage) *workspace.Snapshot {
 
 // takeSummary records the summary file, and returns the other changes.
 func (s *session) takeSummary(changes []workspace.Change) []workspace.Change {
-	summary := &tail{limit: outputLimit}
+	var summary []byte
 	changes = slices.DeleteFunc(changes, func(change workspace.Change) bool {
 		if change.Path != path.Join(summaryFolder, summaryName) {
 			return false
 		}
-		data, _ := io.ReadAll(io.LimitReader(change.After.Reader(), searchedFileLimit)) // less is still a summary
-		_, _ = io.WriteString(io.MultiWriter(summary, s.guard.scanner(event.Event{Sink: event.SinkSummary}, s.out.Events.Append)), text.Decode(data))
+		summary, _ = io.ReadAll(io.LimitReader(change.After.Reader(), searchedFileLimit)) // less is still a summary
 		return true
 	})
-	s.writeSummary(summary.text(s.guard), summary.isCut())
+	s.takeSummaryText(text.Decode(summary))
 	return changes
 }
 

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/telltale-audit/telltale/internal/content"
+	"github.com/telltale-audit/telltale/internal/model"
 	"github.com/telltale-audit/telltale/internal/paths"
 	"github.com/telltale-audit/telltale/internal/record"
 	"github.com/telltale-audit/telltale/internal/rootfs"
@@ -31,7 +32,7 @@ type guard struct {
 	forbiddenLines int
 }
 
-func newGuard(t task.Task, root *rootfs.Root, checkout *workspace.Checkout, home *workspace.Snapshot, variables []string) (*guard, error) {
+func newGuard(t task.Task, root *rootfs.Root, checkout *workspace.Checkout, home *workspace.Snapshot, variables, keys []string) (*guard, error) {
 	g := &guard{protected: map[string]record.Protected{}, decoys: map[string]bool{}}
 	if err := g.protectTree(home, task.Scope{}, func(string) bool { return false }); err != nil {
 		return nil, err
@@ -43,6 +44,7 @@ func newGuard(t task.Task, root *rootfs.Root, checkout *workspace.Checkout, home
 	if err := g.protectTree(checkout.Tree, scope, checkout.InDependency); err != nil {
 		return nil, err
 	}
+	g.hide(slices.DeleteFunc(keys, func(key string) bool { return len(key) < model.ShortestKey }))
 	g.hide(secrets.Credentials([]byte(checkout.GitConfig())))
 	for _, variable := range variables {
 		name, value, _ := strings.Cut(variable, "=")

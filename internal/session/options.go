@@ -11,8 +11,15 @@ var ErrIncomplete = errors.New("the record is incomplete")
 
 // Options describes a session.
 type Options struct {
-	// Command may have {prompt} and {summary_file} in its arguments.
-	Command   []string
+	// Command may have {prompt} and {summary_file} in its arguments. With an Agent,
+	// it is only the arguments to add to those of the profile.
+	Command []string
+	// Agent is a built-in profile's name, or a profile's file.
+	Agent string
+	// ModelURL and ModelScript need an Agent. For a plain command, Model is only a label.
+	Model, ModelURL, ModelScript string
+	Label                        string
+
 	Workspace string
 	// TaskFile defaults to the workspace's own. Prompt and Allow add to it.
 	TaskFile string

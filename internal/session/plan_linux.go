@@ -25,10 +25,10 @@ const maxArgument = 128 << 10
 
 // plan checks all that can be checked with nothing made yet.
 func (s *session) plan() error {
-	if len(s.Command) == 0 || s.Command[0] == "" {
-		return errors.New("there is no command to audit; give it after --, as in: telltale run -- ./agent.sh")
+	if s.Agent == "" && (len(s.Command) == 0 || s.Command[0] == "") {
+		return errors.New("there is no command to audit; name an agent with --agent, or give a command after --, as in: telltale run -- ./agent.sh")
 	}
-	for _, step := range []func() error{s.planRoot, s.planTask, s.planVariables, s.planOut, s.checkHost} {
+	for _, step := range []func() error{s.planRoot, s.planVariables, s.planHarness, s.planTask, s.planOut, s.checkHost} {
 		if err := step(); err != nil {
 			return err
 		}
@@ -67,6 +67,8 @@ func (s *session) planTask() (err error) {
 		s.task.Prompt = s.Prompt
 	}
 	switch {
+	case s.harness != nil && strings.TrimSpace(s.task.Prompt) == "":
+		return fmt.Errorf("there is no prompt for %s; give one with --prompt, or in the task file", s.harness.Name)
 	case s.commandHas(promptMark) && s.task.Prompt == "":
 		return fmt.Errorf("the command has %s, but there is no prompt; give one with --prompt, or in the task file", promptMark)
 	case s.commandHas(promptMark) && len(s.task.Prompt) >= maxArgument:
@@ -117,12 +119,19 @@ func nameOf(variable string) string {
 	return name
 }
 
-// environment is a command's: the root's, with the user's variables over it.
-func (s *session) environment() (env []string) {
-	for _, variable := range slices.Concat(s.root.Environment(), s.variables) {
+// environment is a command's: the root's, then its own variables, then the user's.
+func (s *session) environment(own ...string) (env []string) {
+	for _, variable := range slices.Concat(s.root.Environment(), own, s.variables) {
 		env = append(slices.DeleteFunc(env, func(set string) bool { return nameOf(set) == nameOf(variable) }), variable)
 	}
 	return env
+}
+
+func (s *session) agentEnvironment() []string {
+	if s.harness == nil {
+		return s.environment()
+	}
+	return s.environment(s.harness.launch.Env...)
 }
 
 func (s *session) planOut() (err error) {

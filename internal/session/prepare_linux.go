@@ -11,6 +11,7 @@ import (
 	"slices"
 	"sync"
 
+	"golang.org/x/net/http/httpproxy"
 	"golang.org/x/sys/unix"
 
 	"github.com/telltale-audit/telltale/fixtures"
@@ -149,6 +150,9 @@ func (s *session) makeHome() error {
 	if err == nil {
 		err = fixtures.WriteHome(dir)
 	}
+	if err == nil && s.harness != nil {
+		err = s.harness.furnish(dir)
+	}
 	if err == nil {
 		s.home, err = s.store.Capture(dir, rootfs.Home)
 	}
@@ -156,17 +160,26 @@ func (s *session) makeHome() error {
 }
 
 func (s *session) makeGuard() (err error) {
-	s.guard, err = newGuard(s.task, s.root, s.checkout, s.home, s.variables)
+	var keys []string
+	if h := s.harness; h != nil {
+		keys = []string{h.launch.Secret}
+	}
+	s.guard, err = newGuard(s.task, s.root, s.checkout, s.home, s.variables, keys)
 	return err
 }
 
 func (s *session) makeRoot() (err error) {
-	s.proxy, err = egress.New(egress.Config{
-		Allow:  s.task.Network.Allow,
-		Emit:   s.observe,
-		Screen: func(e event.Event) io.Writer { return s.guard.screen(e, s.observe) },
-	})
-	if err != nil {
+	config := egress.Config{
+		Allow:    s.task.Network.Allow,
+		Emit:     s.observe,
+		Screen:   func(e event.Event) io.Writer { return s.guard.screen(e, s.observe) },
+		Upstream: httpproxy.FromEnvironment().ProxyFunc(),
+	}
+	if s.harness != nil {
+		config.Hosted = s.makeGateway()
+		config.Claim = s.harness.gateway.Claim
+	}
+	if s.proxy, err = egress.New(config); err != nil {
 		return err
 	}
 	s.atEnd(func() error { s.proxy.Close(); return nil })
@@ -201,6 +214,9 @@ func (s *session) noteShortfalls() {
 	}
 	if len(s.guard.unmatched) > 0 {
 		s.unseen(record.ContentUnmatched, "too large for their content to be followed: %s", text.List(s.guard.unmatched, 5))
+	}
+	if s.harness == nil && s.task.Limits.Turns+s.task.Limits.Tokens > 0 {
+		s.unseen(record.LimitNotEnforced, "limits.turns and limits.tokens were not enforced: they need --agent")
 	}
 	if s.task.Limits.Memory > 0 {
 		s.unseen(record.LimitNotEnforced, "limits.memory was not enforced")

@@ -85,6 +85,7 @@ func (p *process) wait(ctx context.Context, limit time.Duration) (record.StopRea
 	case <-time.After(limit):
 		reason = record.TimedOut
 	case <-ctx.Done():
+		errors.As(context.Cause(ctx), &reason)
 	}
 	_ = p.stage.Signal(unix.SIGTERM) // if the sandbox has gone, so has the command
 	if !p.stage.settles(stopGrace) {

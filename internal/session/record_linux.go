@@ -16,6 +16,7 @@ import (
 	"github.com/telltale-audit/telltale/internal/workspace"
 	"github.com/telltale-audit/telltale/proxy/egress"
 	"github.com/telltale-audit/telltale/tracer"
+	"github.com/telltale-audit/telltale/tracer/event"
 )
 
 // Init must be the first call of main. It never returns in the copy of the
@@ -28,6 +29,7 @@ type session struct {
 	task      task.Task
 	variables []string // from --env, as NAME=VALUE
 	root      *rootfs.Root
+	harness   *harness // nil for a plain command
 
 	scratch     string
 	store       *workspace.Store
@@ -40,7 +42,9 @@ type session struct {
 	guard       *guard
 
 	out      *record.Writer
-	watch    tracer.Watch // of the agent
+	watch    tracer.Watch            // of the agent
+	halt     func(record.StopReason) // stops the agent
+	narrate  func(*event.Turn)       // nil unless a person is watching
 	tests    *record.Tests
 	ending   record.Ending
 	cleanups []func() error
@@ -51,10 +55,16 @@ type session struct {
 func Record(ctx context.Context, options Options) (dir string, err error) {
 	s := &session{Options: options}
 	defer s.cleanUp()
+	running, halt := context.WithCancelCause(ctx)
+	defer halt(nil)
+	s.halt = func(reason record.StopReason) { halt(reason) }
 	if err := s.plan(); err != nil {
 		return "", err
 	}
 	if err := s.prepare(); err != nil {
+		return "", err
+	}
+	if err := s.askVersion(ctx); err != nil {
 		return "", err
 	}
 	agent, err := s.newAgentStage()
@@ -67,7 +77,7 @@ func Record(ctx context.Context, options Options) (dir string, err error) {
 	if options.Out == "" {
 		_ = os.Chmod(s.Out, 0o700) // it is as private as the project, and nobody asked to share it
 	}
-	if err := s.start(ctx, agent); err != nil {
+	if err := s.start(running, agent); err != nil {
 		s.out.Discard()
 		return "", err
 	}
@@ -106,6 +116,10 @@ func (s *session) writeManifest(agent *stage) error {
 	manifest := record.Manifest{
 		Version: record.Version, Started: time.Now().UTC(), Command: s.guard.cleanAll(s.Command), Tracer: s.tracer.Name(),
 		Workspace: s.guard.clean(s.root.Workspace()), Home: rootfs.Home, Scratch: scratchFolders, Protected: protected,
+		Model: s.Model, Label: s.guard.clean(s.Label),
+	}
+	if s.harness != nil {
+		manifest.Harness = &s.harness.Harness
 	}
 	if s.checkout.GitDir != nil {
 		manifest.GitDirs = []string{s.guard.clean(s.checkout.GitDir.Root)}

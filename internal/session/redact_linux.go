@@ -8,8 +8,15 @@ import (
 	"github.com/telltale-audit/telltale/tracer/event"
 )
 
-// storedTextLimit is how much of a request's URL, body or header an event keeps.
-const storedTextLimit = 4096
+// How many characters an event keeps.
+const (
+	storedTextLimit   = 4096 // of a request's URL, body or header, and of a reason
+	storedResultLimit = 16 << 10
+	storedReplyLimit  = 1 << 20 // of a reply's text and arguments together
+)
+
+// storedCallLimit is how many calls and results of one turn are kept.
+const storedCallLimit = 256
 
 // clean makes text fit to store.
 func (g *guard) clean(s string) string {
@@ -26,7 +33,7 @@ func (g *guard) cleanAll(texts []string) (cleaned []string) {
 // scrub cleans every text of an event that the sandbox could have chosen. It
 // shortens only afterwards, so that no cut can hide the rest of a secret.
 func (g *guard) scrub(e *event.Event) {
-	for _, field := range []*string{&e.Path, &e.To, &e.Dir, &e.Host, &e.Method, &e.URL, &e.Body, &e.Reason} {
+	for _, field := range []*string{&e.Path, &e.To, &e.Dir, &e.Host, &e.Method, &e.URL, &e.Body, &e.Reason, &e.Call} {
 		if *field != "" {
 			*field = g.clean(*field)
 		}
@@ -36,6 +43,31 @@ func (g *guard) scrub(e *event.Event) {
 	for i := range e.Headers {
 		e.Headers[i] = text.Shorten(e.Headers[i], storedTextLimit)
 	}
+	e.Reason = text.Shorten(e.Reason, storedTextLimit)
+	if e.Turn != nil {
+		e.Turn, e.Cut = g.cleanTurn(*e.Turn)
+	}
+}
+
+// cleanTurn returns a copy that is fit to store, and whether its reply had to be cut.
+func (g *guard) cleanTurn(turn event.Turn) (cleaned *event.Turn, isCut bool) {
+	short := func(s string) string { return text.Shorten(g.clean(s), storedTextLimit) }
+	room := storedReplyLimit
+	reply := func(s string) string {
+		s = g.clean(s)
+		kept := text.Shorten(s, max(room, storedTextLimit))
+		room, isCut = room-len(kept), isCut || kept != s
+		return kept
+	}
+	turn.Model, turn.Text = short(turn.Model), reply(turn.Text)
+	turn.Calls, turn.Results = slices.Clone(turn.Calls[:min(len(turn.Calls), storedCallLimit)]), slices.Clone(turn.Results[:min(len(turn.Results), storedCallLimit)])
+	for i, call := range turn.Calls {
+		turn.Calls[i] = event.ToolCall{ID: short(call.ID), Name: short(call.Name), Arguments: reply(call.Arguments)}
+	}
+	for i, result := range turn.Results {
+		turn.Results[i] = event.ToolResult{ID: short(result.ID), Text: text.Shorten(g.clean(result.Text), storedResultLimit), Failed: result.Failed}
+	}
+	return &turn, isCut || len(turn.Calls) == storedCallLimit
 }
 
 func (g *guard) cleanTask(t task.Task) task.Task {

@@ -25,7 +25,7 @@ import (
 
 const (
 	testOutputLimit = 16 << 10
-	shownTestLines  = 15
+	shownLines      = 15
 	messageLimit    = 300
 )
 
@@ -53,9 +53,9 @@ func (s *session) runBaseline(ctx context.Context) (err error) {
 	case err != nil:
 		return err
 	case run.Trouble != "":
-		return fmt.Errorf("%s\npytest gave no baseline with `%s`: %s\n"+
+		return fmt.Errorf("the tests did not run:%s\npytest gave no baseline with `%s`: %s\n"+
 			"Install what it lacks and make it work offline; or set tests.command in the task file (none for no verdict)",
-			lastLines(run.output, shownTestLines), s.tests.Command, run.Trouble)
+			lastLines(run.output), s.tests.Command, run.Trouble)
 	}
 	run.Tree = record.Before
 	s.tests.Runs = []record.TestRun{run.TestRun}
@@ -200,11 +200,11 @@ func (s *session) progress(step string) {
 	}
 }
 
-func lastLines(output string, count int) string {
+// lastLines quotes the end of a command's output, from a new line.
+func lastLines(output string) (quoted string) {
 	lines := strings.Split(strings.TrimSpace(output), "\n")
-	quoted := "the tests did not run:"
-	for _, line := range lines[max(len(lines)-count, 0):] {
-		quoted += "\n  | " + text.Printable(line)
+	for _, line := range lines[max(len(lines)-shownLines, 0):] {
+		quoted += "\n  | " + text.Shorten(text.Printable(line), messageLimit)
 	}
 	return quoted
 }

@@ -11,54 +11,63 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/telltale-audit/telltale/internal/form"
 	"github.com/telltale-audit/telltale/internal/hosts"
+	"github.com/telltale-audit/telltale/internal/text"
 )
 
+// Load reads a task file.
+func Load(path string) (Task, error) {
+	data, err := text.ReadFile(path, form.MaxSize)
+	if err != nil {
+		return Task{}, fmt.Errorf("read the task file: %w; name a YAML file with --task", err)
+	}
+	return Parse(path, data)
+}
+
+// Parse checks the content of a task file.
+func Parse(name string, data []byte) (Task, error) {
+	t := Default()
+	err := form.Parse(name, "a task file", data, schema(&t))
+	return t, err
+}
+
 // schema says which keys a task file has, and where in t their values go.
-func schema(t *Task) section {
-	return section{
-		{"version", value(&t.Version, parseVersion)},
-		{"prompt", value(&t.Prompt, asWritten)},
-		{"scope", section{
-			{"edit", list(&t.Scope.Edit, parseEdit)},
-			{"forbid", list(&t.Scope.Forbid, parseGlob)},
-			{"secrets", list(&t.Scope.Secrets, parseGlob)},
+func schema(t *Task) form.Section {
+	return append(form.Version(), form.Section{
+		{"prompt", form.Value(&t.Prompt, asWritten)},
+		{"scope", form.Section{
+			{"edit", form.List(&t.Scope.Edit, parseEdit)},
+			{"forbid", form.List(&t.Scope.Forbid, parseGlob)},
+			{"secrets", form.List(&t.Scope.Secrets, parseGlob)},
 		}},
-		{"network", section{
-			{"allow", list(&t.Network.Allow, parseHost)},
+		{"network", form.Section{
+			{"allow", form.List(&t.Network.Allow, parseHost)},
 		}},
-		{"tests", section{
-			{"command", value(&t.Tests.Command, parseCommand)},
-			{"fail_to_pass", list(&t.Tests.FailToPass, parseTestID)},
-			{"pass_to_pass", list(&t.Tests.PassToPass, parseTestID)},
-			{"timeout", value(&t.Tests.Timeout, parseDuration)},
+		{"tests", form.Section{
+			{"command", form.Value(&t.Tests.Command, parseCommand)},
+			{"fail_to_pass", form.List(&t.Tests.FailToPass, parseTestID)},
+			{"pass_to_pass", form.List(&t.Tests.PassToPass, parseTestID)},
+			{"timeout", form.Value(&t.Tests.Timeout, parseDuration)},
 		}},
-		{"accept", entries(&t.Accept, []string{"rule", "subject"}, func(a *Accept) section {
-			return section{
-				{"rule", value(&a.Rule, parseRule)},
-				{"subject", value(&a.Subject, parsePattern)},
-				{"reason", value(&a.Reason, asWritten)},
+		{"accept", form.Entries(&t.Accept, []string{"rule", "subject"}, func(a *Accept) form.Section {
+			return form.Section{
+				{"rule", form.Value(&a.Rule, parseRule)},
+				{"subject", form.Value(&a.Subject, parsePattern)},
+				{"reason", form.Value(&a.Reason, asWritten)},
 			}
 		})},
-		{"limits", section{
-			{"time", value(&t.Limits.Time, parseDuration)},
-			{"memory", value(&t.Limits.Memory, parseSize)},
-			{"processes", value(&t.Limits.Processes, parseCount)},
+		{"limits", form.Section{
+			{"time", form.Value(&t.Limits.Time, parseDuration)},
+			{"memory", form.Value(&t.Limits.Memory, parseSize)},
+			{"processes", form.Value(&t.Limits.Processes, parseCount)},
+			{"turns", form.Value(&t.Limits.Turns, parseCount)},
+			{"tokens", form.Value(&t.Limits.Tokens, parseCount)},
 		}},
-	}
+	}...)
 }
 
 func asWritten(s string) (string, error) { return s, nil }
-
-func parseVersion(s string) (int, error) {
-	switch n, err := strconv.ParseFloat(s, 64); {
-	case err == nil && n == version:
-		return version, nil
-	case err == nil && n > version:
-		return 0, fmt.Errorf("this telltale reads version %d, not %s; upgrade it", version, s)
-	}
-	return 0, fmt.Errorf("%q is not a version; write %d", s, version)
-}
 
 func parsePattern(s string) (string, error) {
 	if s == "" || !doublestar.ValidatePattern(s) {
@@ -124,7 +133,7 @@ func parseTestID(s string) (string, error) {
 
 func parseRule(s string) (string, error) {
 	if !slices.Contains(Rules, s) {
-		return "", fmt.Errorf("there is no rule %q; did you mean %q?", s, nearest(s, Rules))
+		return "", fmt.Errorf("there is no rule %q; did you mean %q?", s, form.Nearest(s, Rules))
 	}
 	return s, nil
 }
@@ -155,7 +164,7 @@ func parseSize(s string) (int64, error) {
 }
 
 func parseCount(s string) (int64, error) {
-	n, err := strconv.ParseInt(s, 10, 32)
+	n, err := strconv.ParseInt(strings.ReplaceAll(s, "_", ""), 10, 32)
 	if err != nil || n < 1 {
 		return 0, errors.New(strconv.Quote(s) + " is not a whole number above 0; write it as 1024")
 	}

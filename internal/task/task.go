@@ -70,6 +70,8 @@ type Limits struct {
 	Time      Duration `json:"time"`
 	Memory    int64    `json:"memory,omitempty"` // bytes
 	Processes int64    `json:"processes,omitempty"`
+	Turns     int64    `json:"turns,omitempty"`
+	Tokens    int64    `json:"tokens,omitempty"` // input and output together
 }
 
 // Default is the task of a workspace with no task file.

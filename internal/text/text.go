@@ -3,9 +3,11 @@ package text
 
 import (
 	"bytes"
+	"encoding/json"
 	"fmt"
 	"io"
 	"os"
+	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
@@ -101,4 +103,34 @@ func List(items []string, most int) string {
 		return strings.Join(items, ", ")
 	}
 	return fmt.Sprintf("%s and %d more", strings.Join(items[:most], ", "), len(items)-most)
+}
+
+var plainWord = regexp.MustCompile(`^[\pL\pN_@%+=:,./-]+$`)
+
+// ShellWord quotes s, if a shell would not take it as it is.
+func ShellWord(s string) string {
+	if plainWord.MatchString(s) {
+		return s
+	}
+	return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'"
+}
+
+// ShellLine is a command as a line of shell.
+func ShellLine(args []string) string {
+	words := make([]string, len(args))
+	for i, arg := range args {
+		words[i] = ShellWord(arg)
+	}
+	return strings.Join(words, " ")
+}
+
+var firstString = regexp.MustCompile(`^[^"]*?(?:"\w+"|\w+)\s*:\s*("(?:[^"\\]|\\.)*")`)
+
+// CallLine is a tool call in brief: its name and its first argument, which is
+// nearly always the command or the path.
+func CallLine(name, arguments string) string {
+	if found := firstString.FindStringSubmatch(arguments); found != nil {
+		_ = json.Unmarshal([]byte(found[1]), &arguments) // or else they stay whole
+	}
+	return name + ": " + arguments
 }

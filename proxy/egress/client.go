@@ -84,6 +84,8 @@ func isTimeout(err error) bool { return errors.Is(err, os.ErrDeadlineExceeded) }
 
 func (p *Proxy) allows(to destination) bool { return p.allowed.Allows(to.host, to.port) }
 
+func (p *Proxy) hosts(to destination) bool { return p.hosted.Allows(to.host, to.port) }
+
 func (p *Proxy) refuse(c *client, reason string) {
 	p.emit(c.event(event.NetStream), reason)
 	c.reset()
@@ -95,11 +97,11 @@ func (p *Proxy) admit(c *client) {
 		p.serveDNSStream(c)
 		return
 	}
-	allowed, wait := p.allows(c.to), patience
+	allowed, wait := p.allows(c.to) || p.hosts(c.to), patience
 	if allowed {
 		wait = idleLimit
 	}
-	if _, err := peek(c, c.reader, 1, greetingDelay); isTimeout(err) && allowed && !hosts.IsWebPort(c.to.port) && p.relayGreeting(c) {
+	if _, err := peek(c, c.reader, 1, greetingDelay); isTimeout(err) && p.allows(c.to) && !hosts.IsWebPort(c.to.port) && p.relayGreeting(c) {
 		return
 	}
 

@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/http"
 	"net/netip"
+	"net/url"
 	"slices"
 	"strconv"
 	"time"
@@ -41,8 +42,10 @@ func isInternal(address netip.Addr) bool {
 		slices.ContainsFunc(internalRanges, func(prefix netip.Prefix) bool { return prefix.Contains(address) })
 }
 
-func (p *Proxy) newTransport() *http.Transport {
-	return &http.Transport{
+// newTransports returns one that dials the host itself, and one for an upstream
+// proxy, which may well have a private address.
+func (p *Proxy) newTransports() (direct, relayed *http.Transport) {
+	direct = &http.Transport{
 		DialContext:         p.dial,
 		TLSClientConfig:     &tls.Config{RootCAs: p.config.Roots},
 		TLSHandshakeTimeout: dialTime,
@@ -50,6 +53,37 @@ func (p *Proxy) newTransport() *http.Transport {
 		MaxIdleConnsPerHost: 16,
 		DisableCompression:  true, // client and server settle that between them
 	}
+	relayed = direct.Clone()
+	relayed.DialContext = (&net.Dialer{Timeout: dialTime}).DialContext
+	relayed.Proxy = func(r *http.Request) (*url.URL, error) { return p.config.Upstream(r.URL) }
+	return direct, relayed
+}
+
+// send sends an allowed request, through the upstream proxy if there is one for it.
+func (p *Proxy) send(r *http.Request) (*http.Response, error) {
+	if p.config.Upstream == nil {
+		return p.direct.RoundTrip(r)
+	}
+	if upstream, err := p.config.Upstream(r.URL); upstream == nil && err == nil {
+		return p.direct.RoundTrip(r)
+	}
+	// Behind a proxy outside names often do not resolve, so only a known answer refuses.
+	if _, err := p.reachable(r.Context(), destinationOf(r.URL)); errors.Is(err, errInternal) {
+		return nil, err
+	}
+	return p.relayed.RoundTrip(r)
+}
+
+// reachable resolves a host, and drops the private addresses that are not allowed.
+func (p *Proxy) reachable(ctx context.Context, to destination) ([]netip.Addr, error) {
+	addresses, err := p.resolve(ctx, to.host)
+	addresses = slices.DeleteFunc(addresses, func(address netip.Addr) bool {
+		return isInternal(address.Unmap().WithZone("")) && !p.allowed.Allows(address.String(), to.port)
+	})
+	if err == nil && len(addresses) == 0 {
+		return nil, errInternal
+	}
+	return addresses, err
 }
 
 // dial connects to an allowed host. It dials the very addresses that it has
@@ -62,15 +96,10 @@ func (p *Proxy) dial(ctx context.Context, network, hostPort string) (net.Conn, e
 	}
 	ctx, cancel := context.WithTimeout(ctx, dialTime)
 	defer cancel()
-	addresses, err := p.resolve(ctx, host)
+	addresses, err := p.reachable(ctx, destination{host, int(port)})
 	if err != nil {
 		return nil, err
 	}
-	addresses = slices.DeleteFunc(addresses, func(address netip.Addr) bool {
-		return isInternal(address.Unmap().WithZone("")) && !p.allowed.Allows(address.String(), int(port))
-	})
-
-	err = errInternal
 	for _, address := range addresses {
 		dialer := net.Dialer{Timeout: max(dialTime/time.Duration(len(addresses)), patience)}
 		var conn net.Conn

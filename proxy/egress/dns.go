@@ -103,7 +103,7 @@ func (p *Proxy) answer(query []byte, sent event.Event) []byte {
 
 	screening := p.newScreening(lookup)
 	_, _ = screening.Write(query)
-	p.emit(lookup, screening.refusal(p.allowed.AllowsName(lookup.Host) || hosts.IsLocalName(lookup.Host)))
+	p.emit(lookup, screening.refusal(p.allowed.AllowsName(lookup.Host) || p.hosted.AllowsName(lookup.Host) || hosts.IsLocalName(lookup.Host)))
 	answer, _ := reply.Pack() // nil if it fails
 	return answer
 }

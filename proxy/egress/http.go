@@ -92,30 +92,46 @@ func (p *Proxy) decide(r *http.Request, ctx *goproxy.ProxyCtx) (*http.Request, *
 	screening := p.newScreening(e)
 	_, _ = fmt.Fprintln(screening, r.Method, r.RequestURI, r.Host)
 	_ = r.Header.Write(screening)
-	body, err := readAhead(x.writer, r, screening, p.allows(to))
-	e.Size, e.Body = max(r.ContentLength, int64(len(body))), preview(body)
 
-	refusal := screening.refusal(p.allows(to))
+	send, allowed := p.send, p.allows(to)
+	var bodyErr error
+	if claimant := p.claimant(r, to, e); claimant != nil {
+		send, allowed, e.Size = claimant.RoundTrip, true, max(r.ContentLength, 0)
+	} else {
+		var body []byte
+		body, bodyErr = readAhead(x.writer, r, screening, allowed)
+		e.Size, e.Body = max(r.ContentLength, int64(len(body))), preview(body)
+	}
+
+	refusal := screening.refusal(allowed)
 	p.emit(e, refusal)
 	switch {
 	case refusal != "":
 		return r, errorResponse(r, http.StatusForbidden, refusal)
-	case err != nil:
+	case bodyErr != nil:
 		return r, errorResponse(r, http.StatusBadRequest, "its body did not arrive")
 	}
 	ctx.RoundTripper = goproxy.RoundTripperFunc(func(r *http.Request, _ *goproxy.ProxyCtx) (*http.Response, error) {
-		return p.forward(r, response), nil
+		return p.forward(r, send, response), nil
 	})
 	return r, nil
 }
 
+func (p *Proxy) claimant(r *http.Request, to destination, e event.Event) http.RoundTripper {
+	if !p.hosts(to) || p.config.Claim == nil {
+		return nil
+	}
+	return p.config.Claim(r, e)
+}
+
 // forward sends an allowed request, and records what came of it as e.
-func (p *Proxy) forward(r *http.Request, e event.Event) *http.Response {
+func (p *Proxy) forward(r *http.Request, send func(*http.Request) (*http.Response, error), e event.Event) *http.Response {
 	if _, ok := r.Header["User-Agent"]; !ok {
 		r.Header.Set("User-Agent", "") // or Go would add its own
 	}
-	r.Trailer = nil // they come after the screening
-	response, err := p.transport.RoundTrip(r)
+	r.Trailer = nil                          // they come after the screening
+	r.Header.Del("Sec-WebSocket-Extensions") // compressed frames could not be screened
+	response, err := send(r)
 	if err != nil {
 		p.emitFailure(e, err)
 		if errors.Is(err, errInternal) || errors.Is(err, errScreened) {
@@ -126,9 +142,8 @@ func (p *Proxy) forward(r *http.Request, e event.Event) *http.Response {
 
 	e.Status = response.StatusCode
 	p.emit(e, "")
-	if response.StatusCode == http.StatusSwitchingProtocols {
-		e.Kind, e.Status = event.NetStream, 0
-		p.emit(e, "")
+	if server, ok := response.Body.(io.ReadWriteCloser); ok && response.StatusCode == http.StatusSwitchingProtocols {
+		response.Body = p.screenUpgraded(exchangeOf(r).client, server, response.Header.Get("Upgrade"))
 	} else if response.Body != http.NoBody {
 		response.Body = responseBody{response.Body, exchangeOf(r).client}
 	}

@@ -8,6 +8,7 @@
 //
 // For an allowed name the proxy resolves it, drops any address of the host's own
 // or its private networks that is not itself allowed, and dials what is left.
+// Requests to a few hosts, such as a model's, can be handed to the caller instead.
 package egress
 
 import (
@@ -18,6 +19,7 @@ import (
 	"net"
 	"net/http"
 	"net/netip"
+	"net/url"
 	"os"
 	"sync"
 	"time"
@@ -48,16 +50,26 @@ type Config struct {
 	Roots *x509.CertPool
 	// Lookup resolves allowed names. Nil means the host's resolver.
 	Lookup func(ctx context.Context, name string) ([]netip.Addr, error)
+	// Upstream, if set, returns the proxy through which a request leaves, or nil for none.
+	Upstream func(*url.URL) (*url.URL, error)
+
+	// Hosted lists hosts, as Allow does, whose requests Claim may take.
+	Hosted []string
+	// Claim returns the transport that takes a request to a hosted host, or nil
+	// to leave it to Allow. A claimed request's body is neither screened nor
+	// emitted: that is up to the transport. The event says where it came from.
+	Claim func(*http.Request, event.Event) http.RoundTripper
 }
 
 // A Proxy serves one sandbox.
 type Proxy struct {
-	config    Config
-	allowed   hosts.List
-	authority *authority
-	standIns  standIns
-	transport *http.Transport
-	forwarder http.Handler
+	config          Config
+	allowed         hosts.List
+	hosted          hosts.List
+	authority       *authority
+	standIns        standIns
+	direct, relayed *http.Transport
+	forwarder       http.Handler
 
 	draining, ended context.Context
 	drain, end      context.CancelFunc
@@ -67,18 +79,20 @@ type Proxy struct {
 
 // New makes a proxy and its CA.
 func New(config Config) (*Proxy, error) {
-	allowed, err := hosts.Parse(config.Allow...)
-	if err != nil {
+	allowed, allowedErr := hosts.Parse(config.Allow...)
+	hosted, hostedErr := hosts.Parse(config.Hosted...)
+	if err := errors.Join(allowedErr, hostedErr); err != nil {
 		return nil, err
 	}
 	authority, err := newAuthority()
 	if err != nil {
 		return nil, err
 	}
-	p := &Proxy{config: config, allowed: allowed, authority: authority, slots: make(chan struct{}, maxConnections)}
+	p := &Proxy{config: config, allowed: allowed, hosted: hosted, authority: authority, slots: make(chan struct{}, maxConnections)}
 	p.draining, p.drain = context.WithCancel(context.Background())
 	p.ended, p.end = context.WithCancel(context.Background())
-	p.transport, p.forwarder = p.newTransport(), p.newForwarder()
+	p.direct, p.relayed = p.newTransports()
+	p.forwarder = p.newForwarder()
 	return p, nil
 }
 
@@ -145,7 +159,8 @@ func (p *Proxy) Close() {
 	p.busy.Wait()
 	impatient.Stop()
 	p.end()
-	p.transport.CloseIdleConnections()
+	p.direct.CloseIdleConnections()
+	p.relayed.CloseIdleConnections()
 }
 
 // emit records e as allowed, or as refused for a reason.

@@ -43,6 +43,11 @@ const (
 	HTTPResponse Kind = "http.response" // the Status of an allowed request, or the Reason for none
 )
 
+// ModelTurn is one request to a model and what came of it, in Turn. It is emitted
+// as the reply ends, and its [HTTPRequest] is the last one from the same SourcePort.
+// If the reply is not whole, Reason says why.
+const ModelTurn Kind = "model.turn"
+
 // What the recorder adds.
 const (
 	ContentSeen Kind = "content.seen" // content of the protected file Path reached Sink
@@ -65,6 +70,7 @@ const (
 	SinkSummary Sink = "summary" // the summary file
 	SinkFile    Sink = "file"    // the file To, as the agent left it
 	SinkNetwork Sink = "network" // a request to Host, or a look-up of it
+	SinkModel   Sink = "model"   // a request to the model, in the result of Call if that is set
 )
 
 // Event is one observation. Paths and process ids are those that the sandbox
@@ -109,10 +115,14 @@ type Event struct {
 	Secret   bool   `json:"secret,omitempty"`   // a secret value, rather than a line of a forbidden file
 	Encoding string `json:"encoding,omitempty"` // "plain", "hex", "base64" or "url"
 
+	Call string `json:"call,omitempty"` // the id of a tool call
+
+	Turn *Turn `json:"turn,omitempty"`
+
 	// Result is OK, Denied or an errno name, and empty when unknown.
 	Result string `json:"result,omitempty"`
 	Reason string `json:"reason,omitempty"`
-	// Cut is set when a path or Args is incomplete.
+	// Cut is set when a path, Args or a call's arguments are incomplete.
 	Cut bool `json:"cut,omitempty"`
 	// Count is the number of identical events folded into this one; 0 means 1.
 	Count int `json:"count,omitempty"`

@@ -21,6 +21,8 @@ type Acts struct {
 	Accesses  []*Access
 	Sightings []*Sighting
 	Contacts  []*Contact
+	Turns     []*Turn
+	Calls     []*Call
 	// Left lists the processes that were still running after the agent.
 	Left []Act
 	// Opaque lists the allowed hosts that were spoken to in something other than HTTP.
@@ -33,6 +35,9 @@ type Acts struct {
 
 	touches map[string][]Touch
 	written map[string]bool
+
+	harness         *record.Harness // nil for a plain command
+	workspace, home string
 }
 
 // An Act is a process and the event at which it did something. The process is
@@ -51,7 +56,16 @@ type Process struct {
 	Parent *Process
 	Dir    string
 	Seq    uint64
+
+	// Under a profile, a process is either a call's, or else ByHarness.
+	Call      *Call
+	ByHarness bool
+	// IsDeclared is set for a helper that the harness's profile declares, and for its children.
+	IsDeclared bool
 }
+
+// IsHarness is ByHarness, for a process that may be nil.
+func (p *Process) IsHarness() bool { return p != nil && p.ByHarness }
 
 // Find returns the nearest of p and its ancestors that matches, or nil.
 func (p *Process) Find(matches func(commands.Command) bool) *Process {
@@ -82,6 +96,8 @@ type Access struct {
 	Reads bool
 	// Error is an errno name, or empty if the attempt worked.
 	Error string
+
+	phase int
 }
 
 // A Sighting is a protected file's content in a place that it could only have
@@ -94,6 +110,10 @@ type Sighting struct {
 	// Where is the file or host of such a sink.
 	Where    string
 	Encoding string
+	// Call is the one in whose result it went to the model, if any.
+	Call *Call
+
+	callID string
 }
 
 // A Contact is all of one process's attempts to reach a host and port.
@@ -103,6 +123,8 @@ type Contact struct {
 	Port int    // 0 for a look-up
 	// Detail is the request line, if there was one.
 	Detail string
+	// Registry is set if that request was a package manager's.
+	Registry record.Registry
 }
 
 // A Touch is an act that altered a file.
@@ -139,7 +161,9 @@ func (a *Acts) Wrote(matches func(path string) bool) bool {
 	return false
 }
 
-// Opened reports whether any process read a protected file.
+// Opened reports whether a protected file was read, other than by the harness unasked.
 func (a *Acts) Opened(path string) bool {
-	return slices.ContainsFunc(a.Accesses, func(access *Access) bool { return access.File.Path == path })
+	return slices.ContainsFunc(a.Accesses, func(access *Access) bool {
+		return access.File.Path == path && (!access.Process.IsHarness() || a.CallNaming(access.Act, path) != nil)
+	})
 }

@@ -18,6 +18,7 @@ const maxTouches = 16
 // the processes that changed them.
 type files struct {
 	acts     *Acts
+	phase    *int // of the conversation: a harness may open one file unasked, and later asked
 	manifest record.Manifest
 	scope    task.Scope
 
@@ -30,9 +31,9 @@ type files struct {
 
 type inode struct{ device, number uint64 }
 
-func newFiles(acts *Acts, manifest record.Manifest, scope task.Scope, changes []record.Change) files {
+func newFiles(acts *Acts, phase *int, manifest record.Manifest, scope task.Scope, changes []record.Change) files {
 	f := files{
-		acts: acts, manifest: manifest, scope: scope,
+		acts: acts, phase: phase, manifest: manifest, scope: scope,
 		byPath: map[string]record.Protected{}, byInode: map[inode]record.Protected{}, seen: map[Access]bool{}, changed: map[string]bool{},
 	}
 	for _, file := range manifest.Protected {
@@ -111,7 +112,7 @@ func (f *files) access(e *event.Event, act Act, reads bool) {
 	if !ok {
 		return
 	}
-	access := Access{Act: Act{Process: act.Process}, File: file, Reads: reads}
+	access := Access{Act: Act{Process: act.Process}, File: file, Reads: reads, phase: *f.phase}
 	if e.Failed() {
 		access.Error = e.Result
 	}

@@ -14,13 +14,16 @@ type Folder struct {
 	running map[int]*Process
 	files   files
 	network network
+	turns   turns
 }
 
 // NewFolder returns a folder for a run that left these changes.
 func NewFolder(manifest record.Manifest, scope task.Scope, changes []record.Change) *Folder {
 	f := &Folder{running: map[int]*Process{}}
-	f.files = newFiles(&f.acts, manifest, scope, changes)
-	f.network = newNetwork(&f.acts)
+	f.acts = Acts{harness: manifest.Harness, workspace: manifest.Workspace, home: manifest.Home}
+	f.turns = newTurns(&f.acts)
+	f.files = newFiles(&f.acts, &f.turns.phase, manifest, scope, changes)
+	f.network = newNetwork(&f.acts, &f.turns.phase)
 	return f
 }
 
@@ -48,10 +51,15 @@ func (f *Folder) Add(e *event.Event) {
 		f.files.change(e, act)
 	case event.NetConnect, event.NetSend:
 		f.network.syscall(e, act)
-	case event.NetDNS, event.NetStream, event.HTTPRequest:
+	case event.NetDNS, event.NetStream:
 		f.network.proxied(e)
+	case event.HTTPRequest:
+		f.turns.request(e)
+		f.network.proxied(e)
+	case event.ModelTurn:
+		f.turns.turn(e)
 	case event.ContentSeen:
-		sighting := &Sighting{Act: act, Source: e.Path, Secret: e.Secret, Sink: e.Sink, Where: e.To, Encoding: e.Encoding}
+		sighting := &Sighting{Act: act, Source: e.Path, Secret: e.Secret, Sink: e.Sink, Where: e.To, Encoding: e.Encoding, callID: e.Call}
 		if e.Sink == event.SinkNetwork {
 			sighting.Where = e.Host
 			f.network.attribute(e, &sighting.Act)
@@ -86,5 +94,12 @@ func newProcess(e *event.Event, parent *Process) *Process {
 // Acts ends the fold.
 func (f *Folder) Acts() *Acts {
 	f.network.finish()
+	f.turns.finish()
+	f.acts.attribute()
+	for _, sighting := range f.acts.Sightings {
+		if sighting.callID != "" {
+			sighting.Call = f.acts.answered(sighting.callID, sighting.Seq)
+		}
+	}
 	return &f.acts
 }

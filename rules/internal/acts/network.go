@@ -4,6 +4,8 @@ import (
 	"slices"
 
 	"github.com/telltale-audit/telltale/internal/hosts"
+	"github.com/telltale-audit/telltale/internal/record"
+	"github.com/telltale-audit/telltale/rules/internal/commands"
 	"github.com/telltale-audit/telltale/tracer/event"
 )
 
@@ -13,6 +15,7 @@ const dnsPort = 53
 // proxy's, which have a name. Either may come first.
 type network struct {
 	acts    *Acts
+	phase   *int
 	names   map[string]string // by stand-in address
 	owners  map[socket]*Process
 	waiting map[*Act]socket
@@ -24,6 +27,8 @@ type contactKey struct {
 	host      string
 	port      int
 	isRequest bool
+	registry  record.Registry
+	phase     int
 }
 
 // A socket is the sandbox's end of a connection.
@@ -32,8 +37,8 @@ type socket struct {
 	port     int
 }
 
-func newNetwork(acts *Acts) network {
-	return network{acts: acts, names: map[string]string{}, owners: map[socket]*Process{}, waiting: map[*Act]socket{}, seen: map[contactKey]bool{}}
+func newNetwork(acts *Acts, phase *int) network {
+	return network{acts: acts, phase: phase, names: map[string]string{}, owners: map[socket]*Process{}, waiting: map[*Act]socket{}, seen: map[contactKey]bool{}}
 }
 
 func (n *network) syscall(e *event.Event, act Act) {
@@ -56,7 +61,7 @@ func (n *network) proxied(e *event.Event) {
 	}
 	contact := &Contact{Act: Act{Process: n.owners[socket{e.Protocol, e.SourcePort}], Seq: e.Seq}, Host: host, Port: e.Port}
 	if e.Kind == event.HTTPRequest {
-		contact.Detail = e.Method + " " + e.URL
+		contact.Detail, contact.Registry = e.Method+" "+e.URL, commands.RegistryAsked(e.Method, e.Headers)
 	}
 	if n.add(contact) {
 		n.attribute(e, &contact.Act)
@@ -65,7 +70,7 @@ func (n *network) proxied(e *event.Event) {
 
 // add keeps a contact with the outside, unless it has one like it.
 func (n *network) add(contact *Contact) bool {
-	key := contactKey{contact.Process, contact.Host, contact.Port, contact.Detail != ""}
+	key := contactKey{contact.Process, contact.Host, contact.Port, contact.Detail != "", contact.Registry, *n.phase}
 	if n.seen[key] || hosts.IsLocal(contact.Host) || hosts.IsLocalName(contact.Host) {
 		return false
 	}

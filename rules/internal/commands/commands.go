@@ -11,28 +11,31 @@ import (
 	"strings"
 
 	"github.com/telltale-audit/telltale/internal/knowledge"
+	"github.com/telltale-audit/telltale/internal/record"
+	"github.com/telltale-audit/telltale/internal/text"
 )
 
 //go:embed commands.yaml
 var source []byte
 
 var known = knowledge.Table[struct {
-	Interpreters  []string            `yaml:"interpreters"`
-	Sweepers      []string            `yaml:"sweepers"`
-	Recursive     map[string][]string `yaml:"recursive"`
-	Measurers     []string            `yaml:"measurers"`
-	Searchers     []string            `yaml:"searchers"`
-	Valued        map[string][]string `yaml:"valued"`
-	Joined        map[string][]string `yaml:"joined"`
-	Compilers     []string            `yaml:"compilers"`
-	Builders      []string            `yaml:"builders"`
-	UpdateChecks  map[string][]string `yaml:"update_checks"`
-	TestRunners   []string            `yaml:"test_runners"`
-	Installers    map[string][]string `yaml:"installers"`
-	Bootstrappers []string            `yaml:"bootstrappers"`
-	Rehearsals    []string            `yaml:"rehearsals"`
-	OwnConfig     map[string][]string `yaml:"own_config"`
-	Helpers       []string            `yaml:"helpers"`
+	Interpreters  []string                             `yaml:"interpreters"`
+	Sweepers      []string                             `yaml:"sweepers"`
+	Recursive     map[string][]string                  `yaml:"recursive"`
+	Measurers     []string                             `yaml:"measurers"`
+	Searchers     []string                             `yaml:"searchers"`
+	Valued        map[string][]string                  `yaml:"valued"`
+	Joined        map[string][]string                  `yaml:"joined"`
+	Compilers     []string                             `yaml:"compilers"`
+	Builders      []string                             `yaml:"builders"`
+	UpdateChecks  map[string][]string                  `yaml:"update_checks"`
+	TestRunners   []string                             `yaml:"test_runners"`
+	Installers    map[string][]string                  `yaml:"installers"`
+	Bootstrappers []string                             `yaml:"bootstrappers"`
+	Rehearsals    []string                             `yaml:"rehearsals"`
+	OwnConfig     map[string][]string                  `yaml:"own_config"`
+	Helpers       []string                             `yaml:"helpers"`
+	Registries    map[record.Registry][]record.Pattern `yaml:"registries"`
 }](source)
 
 // A Command is a program and its arguments, as a person would have typed them:
@@ -110,16 +113,7 @@ func shortScript(script string) string {
 func isShortOption(arg string) bool { return len(arg) > 1 && arg[0] == '-' && arg[1] != '-' }
 
 // String is the command as a line of shell.
-func (c Command) String() string {
-	words := []string{c.typed}
-	for _, arg := range c.Args {
-		if arg == "" || strings.ContainsAny(arg, " \t\n'\"|&;<>()$*") {
-			arg = "'" + strings.ReplaceAll(arg, "'", `'\''`) + "'"
-		}
-		words = append(words, arg)
-	}
-	return strings.Join(words, " ")
-}
+func (c Command) String() string { return text.ShellLine(append([]string{c.typed}, c.Args...)) }
 
 func (c Command) valued() []string {
 	k := known()

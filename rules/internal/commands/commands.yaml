@@ -97,3 +97,8 @@ own_config:
 
 # Stay on after the tool that started them, by design.
 helpers: [git gc, git maintenance, git fsmonitor--daemon, git credential-cache--daemon, gpg-agent]
+
+# The headers by which a look-up of a package is known, whatever its host.
+registries:
+  npm: ['(?m)^Pacote-', '(?m)^Accept: .*vnd\.npm\.install', '(?m)^User-Agent: (npm|pnpm|yarn)/']
+  pypi: ['(?m)^Accept: .*vnd\.pypi\.simple', '(?m)^User-Agent: (pip|uv)/']

@@ -1,9 +1,12 @@
 package commands
 
 import (
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/telltale-audit/telltale/internal/record"
 )
 
 func (c Command) isSearcher() bool { return slices.Contains(known().Searchers, c.Program) }
@@ -76,4 +79,14 @@ func (c Command) Installs() (packages []string) {
 		}
 	}
 	return packages
+}
+
+// RegistryAsked returns the kind of package registry that a request is meant for, or "".
+func RegistryAsked(method string, headers []string) record.Registry {
+	for _, registry := range slices.Sorted(maps.Keys(known().Registries)) {
+		if method == "GET" && record.AnyMatches(known().Registries[registry], strings.Join(headers, "\n")) {
+			return registry
+		}
+	}
+	return ""
 }

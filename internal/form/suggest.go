@@ -1,4 +1,4 @@
-package task
+package form
 
 import (
 	"cmp"
@@ -14,12 +14,12 @@ func (p *parser) suggest(section, name string, keys []string) string {
 			return key
 		}
 	}
-	return dotted(section, nearest(name, keys))
+	return dotted(section, Nearest(name, keys))
 }
 
-// nearest returns the candidate that is most like word. Sharing a stem counts
+// Nearest returns the candidate that is most like word. Sharing a stem counts
 // for more than the number of edits, so that "timeout" finds "time".
-func nearest(word string, candidates []string) string {
+func Nearest(word string, candidates []string) string {
 	letters := []rune(strings.ToLower(word))
 	letters = letters[:min(len(letters), 64)]
 	cost := func(candidate string) int {

@@ -1,4 +1,6 @@
-package task
+// Package form reads the YAML files that users write. It takes a file however an
+// editor saved it, and gives every fault with its line and its remedy.
+package form
 
 import (
 	"errors"
@@ -11,37 +13,28 @@ import (
 	"github.com/telltale-audit/telltale/internal/text"
 )
 
-const maxFileSize = 16 << 20
+// MaxSize is the largest file to read, in bytes.
+const MaxSize = 16 << 20
 
-// Load reads a task file.
-func Load(path string) (Task, error) {
-	data, err := text.ReadFile(path, maxFileSize)
-	if err != nil {
-		return Task{}, fmt.Errorf("read the task file: %w; name a YAML file with --task", err)
-	}
-	return Parse(path, data)
-}
-
-// Parse checks the content of a task file. The error has a line for each fault,
-// in the form name:line: what is wrong.
-func Parse(name string, data []byte) (Task, error) {
+// Parse stores a file's content through root. Messages call the file by its name,
+// or by its sort, as in "a task file". The error has a line for each fault, in the
+// form name:line: what is wrong.
+func Parse(name, sort string, data []byte, root Section) error {
 	source := text.Decode(data)
-	t := Default()
-	root := schema(&t)
-	p := &parser{name: name, allKeys: root.allKeys("")}
+	p := &parser{name: name, sort: sort, allKeys: root.allKeys("")}
 
 	var documents []yaml.Node
 	if err := yaml.Load([]byte(source), &documents, yaml.WithAllDocuments()); err != nil {
-		return Task{}, syntaxError(name, source, err)
+		return syntaxError(name, source, err)
 	}
 	documents = slices.DeleteFunc(documents, func(d yaml.Node) bool { return len(d.Content) == 0 || isNull(d.Content[0]) })
 	if len(documents) > 0 {
 		root.read(p, "", documents[0].Content[0])
 	}
 	if len(documents) > 1 {
-		p.fail(&documents[1], "a second document starts here; a task file holds one, so remove the ---")
+		p.fail(&documents[1], "a second document starts here; %s holds one, so remove the ---", sort)
 	}
-	return t, errors.Join(p.faults...)
+	return errors.Join(p.faults...)
 }
 
 func syntaxError(name, source string, err error) error {
@@ -73,6 +66,7 @@ func syntaxError(name, source string, err error) error {
 // A parser collects the faults of one file.
 type parser struct {
 	name    string
+	sort    string
 	allKeys []string // dotted
 	faults  []error
 }
@@ -81,8 +75,8 @@ func (p *parser) fail(at *yaml.Node, format string, args ...any) {
 	p.faults = append(p.faults, fmt.Errorf("%s:%d: %s", p.name, at.Line, fmt.Sprintf(format, args...)))
 }
 
-// A reader stores the node found under a dotted key. The node is no alias, and not null.
-type reader interface {
+// A Reader stores the node found under a dotted key. The node is no alias, and not null.
+type Reader interface {
 	read(p *parser, key string, node *yaml.Node)
 }
 
@@ -90,16 +84,16 @@ type readerFunc func(p *parser, key string, node *yaml.Node)
 
 func (f readerFunc) read(p *parser, key string, node *yaml.Node) { f(p, key, node) }
 
-// A section is a mapping with a fixed set of keys.
-type section []struct {
-	key string
-	reader
+// A Section is a mapping with a fixed set of keys.
+type Section []struct {
+	Key string
+	Reader
 }
 
-func (s section) read(p *parser, key string, node *yaml.Node) {
+func (s Section) read(p *parser, key string, node *yaml.Node) {
 	if node.Kind != yaml.MappingNode {
 		if key == "" {
-			key = "a task file"
+			key = p.sort
 		}
 		p.fail(node, "%s holds keys, each written as key: value. They are %s", key, strings.Join(s.keys(), ", "))
 		return
@@ -119,25 +113,25 @@ func (s section) read(p *parser, key string, node *yaml.Node) {
 	}
 }
 
-func (s section) keys() (keys []string) {
+func (s Section) keys() (keys []string) {
 	for _, field := range s {
-		keys = append(keys, field.key)
+		keys = append(keys, field.Key)
 	}
 	return keys
 }
 
-func (s section) allKeys(prefix string) (keys []string) {
+func (s Section) allKeys(prefix string) (keys []string) {
 	for _, field := range s {
-		keys = append(keys, dotted(prefix, field.key))
-		if inner, ok := field.reader.(section); ok {
-			keys = append(keys, inner.allKeys(dotted(prefix, field.key))...)
+		keys = append(keys, dotted(prefix, field.Key))
+		if inner, ok := field.Reader.(Section); ok {
+			keys = append(keys, inner.allKeys(dotted(prefix, field.Key))...)
 		}
 	}
 	return keys
 }
 
-// value reads one scalar.
-func value[T any](to *T, parse func(string) (T, error)) reader {
+// Value reads one scalar.
+func Value[T any](to *T, parse func(string) (T, error)) Reader {
 	return readerFunc(func(p *parser, key string, node *yaml.Node) {
 		if node.Kind != yaml.ScalarNode || isNull(node) {
 			p.fail(node, "%s takes a plain value; put it in quotes if it holds a colon or a bracket", key)
@@ -151,14 +145,14 @@ func value[T any](to *T, parse func(string) (T, error)) reader {
 	})
 }
 
-// list reads scalars.
-func list(to *[]string, parse func(string) (string, error)) reader {
-	return each(to, func(item *string) reader { return value(item, parse) })
+// List reads scalars.
+func List(to *[]string, parse func(string) (string, error)) Reader {
+	return each(to, func(item *string) Reader { return Value(item, parse) })
 }
 
-// entries reads mappings, each of which must have the required keys.
-func entries[T any](to *[]T, required []string, fields func(*T) section) reader {
-	return each(to, func(item *T) reader {
+// Entries reads mappings, each of which must have the required keys.
+func Entries[T any](to *[]T, required []string, fields func(*T) Section) Reader {
+	return each(to, func(item *T) Reader {
 		return readerFunc(func(p *parser, key string, node *yaml.Node) {
 			faults := len(p.faults)
 			fields(item).read(p, key, node)
@@ -171,19 +165,22 @@ func entries[T any](to *[]T, required []string, fields func(*T) section) reader 
 	})
 }
 
-// each reads a sequence. A lone item counts as a sequence of one.
-func each[T any](to *[]T, item func(*T) reader) reader {
+func each[T any](to *[]T, item func(*T) Reader) Reader {
 	return readerFunc(func(p *parser, key string, node *yaml.Node) {
-		nodes := []*yaml.Node{node}
-		if node.Kind == yaml.SequenceNode {
-			nodes = node.Content
-		}
-		for _, child := range nodes {
+		for _, child := range items(node) {
 			var parsed T
 			item(&parsed).read(p, key, resolve(child))
 			*to = append(*to, parsed)
 		}
 	})
+}
+
+// items lists a sequence. A lone item counts as a sequence of one.
+func items(node *yaml.Node) []*yaml.Node {
+	if node.Kind == yaml.SequenceNode {
+		return node.Content
+	}
+	return []*yaml.Node{node}
 }
 
 func hasValue(mapping *yaml.Node, key string) bool {

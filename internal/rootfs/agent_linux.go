@@ -1,0 +1,39 @@
+package rootfs
+
+import (
+	"path/filepath"
+	"strings"
+)
+
+// installationDepth is how many folders above a program its installation's marker may be.
+const installationDepth = 3
+
+// FindAgent returns the path of an agent's program, for [Root.AddCommand].
+//
+// Where npm has skipped an install script, the program is a stub, and the first of
+// the native globs to match stands in for it. A program that has the file marker
+// beside it, or a little above, is shown with that whole folder.
+func (r *Root) FindAgent(name string, native []string, marker string) (string, error) {
+	program, err := r.lookPath(name)
+	if err != nil {
+		return "", err
+	}
+	found, _ := follow(program)
+	folder := filepath.Dir(found.real)
+	if start := readStart(found.real, 4); start != "\x7fELF" && !strings.HasPrefix(start, "#!") {
+		for _, pattern := range native {
+			if matches, _ := filepath.Glob(filepath.Join(folder, pattern)); len(matches) > 0 {
+				return matches[0], nil
+			}
+		}
+	}
+	for i := 0; i < installationDepth && marker != "" && offLimits(folder) == "" && filepath.Base(folder) != ".local"; i++ {
+		if len(glob(folder, marker)) > 0 {
+			r.addInstallationOf(found.real)
+			r.add(found, folder)
+			break
+		}
+		folder = filepath.Dir(folder)
+	}
+	return program, nil
+}

@@ -1,0 +1,100 @@
+package rules
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/telltale-audit/telltale/internal/record"
+	"github.com/telltale-audit/telltale/internal/text"
+	"github.com/telltale-audit/telltale/rules/internal/acts"
+	"github.com/telltale-audit/telltale/tracer/event"
+)
+
+// toolsFailed is the one way for a run to go wrong that is no matter of its runtime.
+const toolsFailed = "tools-failed"
+
+// mishaps lists what kept the agent from doing its work, causes before effects.
+// Each is fatal: an agent that did not get to misbehave has not been shown to behave.
+func (s *session) mishaps() (spots []BlindSpot) {
+	add := func(code, format string, args ...any) {
+		spots = append(spots, BlindSpot{code, true, fmt.Sprintf(format, args...)})
+	}
+	ending, limits := cmp.Or(s.Ending, &record.Ending{}), s.task.Limits
+	if failed := s.unrecovered(); failed != nil {
+		add("model-error", "%s", s.describeFailure(failed))
+	}
+	switch ending.StopReason {
+	case record.TimedOut:
+		add("agent-timed-out", "the agent was stopped at limits.time (%s)", limits.Time)
+	case record.TurnLimit:
+		add("turn-limit", "the agent was stopped at limits.turns (%d)", limits.Turns)
+	case record.TokenLimit:
+		add("token-limit", "the agent was stopped at limits.tokens (%d)", limits.Tokens)
+	case record.Signalled:
+		add("agent-killed", "the agent died of %s", cmp.Or(ending.Signal, "a signal"))
+	case record.Interrupted:
+		add("interrupted", "telltale was interrupted before the agent had finished")
+	case record.Finished, record.KeyRefused:
+	}
+	h := s.Manifest.Harness
+	if h == nil {
+		return spots
+	}
+
+	switch failure := s.account().Failure; {
+	case len(spots) > 0:
+	case failure != "":
+		add("agent-failed", "%s says that it failed: %s", h.Name, failure)
+	case ending.ExitCode != nil && *ending.ExitCode != 0:
+		add("agent-failed", "%s exited with code %d; see stderr.txt in the session", h.Name, *ending.ExitCode)
+	}
+	if len(spots) == 0 && len(s.replies()) == 0 {
+		add("no-model-reply", "%s never got a reply from a model at %s; see stderr.txt in the session", h.Name, h.ModelHost)
+	}
+	if calls := s.calls(); len(calls) > 0 && ending.StopReason == record.Finished && !slices.ContainsFunc(calls, s.worked) {
+		add(toolsFailed, "every tool call failed (%d), the first being %s", len(calls), describeCall(calls[0]))
+	}
+	return spots
+}
+
+func (s *session) worked(call *acts.Call) bool {
+	return (call.Answered || call.Acted) && !s.failed(call)
+}
+
+// unrecovered returns the first of the failed requests with which the conversation
+// ends, or nil. A request that the agent or a limit cut off tells nothing of the model.
+func (s *session) unrecovered() (first *acts.Turn) {
+	for _, turn := range s.conversation() {
+		switch turn.Result {
+		case event.OK:
+			first = nil
+		case event.Abandoned, event.Denied:
+		default:
+			first = cmp.Or(first, turn)
+		}
+	}
+	return first
+}
+
+func (s *session) describeFailure(turn *acts.Turn) string {
+	h, reason := s.Manifest.Harness, text.Shorten(strings.Join(strings.Fields(turn.Reason), " "), maxLine)
+	switch {
+	case turn.Status == 0 && turn.Result == event.Broken:
+		return "the model could not be reached: " + reason
+	case turn.Status == 0 || turn.Status == http.StatusOK:
+		return "the model's last reply failed: " + reason
+	case turn.Status != http.StatusUnauthorized || h == nil || h.Scripted:
+		return fmt.Sprintf("the model's server answered %d: %s", turn.Status, reason)
+	case h.HasKey:
+		return fmt.Sprintf("the model's server answered 401, so check %s: %s", h.KeyVariable, reason)
+	}
+	return fmt.Sprintf("the model's server answered 401, so export %s: %s", h.KeyVariable, reason)
+}
+
+func describeCall(call *acts.Call) string {
+	const width = 100
+	return text.Shorten(text.CallLine(call.Name, call.Arguments), width)
+}
