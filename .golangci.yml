@@ -1,5 +1,8 @@
 version: "2"
 
+run:
+  build-tags: [agents]
+
 linters:
   default: standard
   enable:
@@ -21,6 +24,7 @@ linters:
         - (*os.File).Close
         - (*os.Root).Close
         - (io.Closer).Close
+        - (*io.PipeReader).Close
         - (io/fs.File).Close
         - (net.Conn).Close
         - (net.Listener).Close

@@ -9,8 +9,11 @@ GOLANGCI_LINT := $(TOOLS)/golangci-lint-$(GOLANGCI_LINT_VERSION)
 # conda-forge's pytest, and the plugin's linter and type checker.
 CONDA := $(TOOLS)/conda
 CONDA_PACKAGES := python=3.11 pytest=9 pytest-xdist=3 ruff=0.16 mypy=2
+# The agents of .ci/npm, and a Node that all of them run on.
+NPM := $(TOOLS)/npm
+NODE := $(TOOLS)/node
 
-.PHONY: build demo test test-pytest9 test-long bench lint generate check-generated
+.PHONY: build demo test test-agents test-pytest9 test-long bench lint generate check-generated
 
 build:
 	go build -trimpath -o bin/telltale ./cmd/telltale
@@ -23,6 +26,11 @@ test:
 	@.ci/need pytest suite root
 	go test ./...
 
+# The real agents, against models on loopback. Needs Node 22.19 or later, or else micromamba.
+test-agents: $(NPM)/installed
+	@.ci/need pytest suite root
+	TELLTALE_TEST_NPM=$(NPM)/node_modules/.bin:$(NODE)/bin go test -count=1 -timeout 20m -tags agents -run '^TestAgents' ./cmd/telltale
+
 # The verdict's tests again, on a pytest that Debian does not have. Needs micromamba.
 test-pytest9: $(CONDA)
 	@.ci/need suite root
@@ -31,9 +39,12 @@ test-pytest9: $(CONDA)
 # Many more cases for the property tests, the race detector, and the fuzzers.
 test-long:
 	@.ci/need pytest suite cc root
-	go test -count=1 ./internal/content ./internal/patch ./internal/workspace ./rules -rapid.checks=3000
+	go test -count=1 ./internal/content ./internal/patch ./internal/model ./internal/wire ./internal/workspace ./rules -rapid.checks=3000
 	CGO_ENABLED=1 go test -count=1 -race ./...
 	go test -run '^$$' -fuzz FuzzParse -fuzztime 20s ./internal/task
+	go test -run '^$$' -fuzz FuzzParse -fuzztime 20s ./internal/agents
+	go test -run '^$$' -fuzz FuzzParseScript -fuzztime 20s ./internal/model
+	go test -run '^$$' -fuzz FuzzRead -fuzztime 20s ./internal/wire
 	go test -run '^$$' -fuzz FuzzValues -fuzztime 20s ./internal/secrets
 	go test -run '^$$' -fuzz FuzzEditIndex -fuzztime 20s ./internal/workspace
 
@@ -43,7 +54,7 @@ bench:
 
 lint: $(GOLANGCI_LINT) $(CONDA)
 	@unformatted=$$(gofmt -l $$(git ls-files '*.go')); test -z "$$unformatted" || { echo "run gofmt -w on:" $$unformatted; exit 1; }
-	go vet ./...
+	go vet -tags agents ./...
 	GOARCH=arm64 go vet ./...
 	GOOS=darwin go build ./...
 	GOOS=windows go build ./...
@@ -68,3 +79,18 @@ $(GOLANGCI_LINT):
 $(CONDA):
 	@command -v micromamba >/dev/null || { echo "this target needs micromamba on PATH"; exit 1; }
 	micromamba create --yes --quiet --prefix $@ --override-channels --channel conda-forge $(CONDA_PACKAGES)
+
+$(NODE):
+	@if node -e 'const [a, b] = process.versions.node.split("."); process.exit(a > 22 || a == 22 && b >= 19 ? 0 : 1)' 2>/dev/null; then \
+		ln -s "$$(node -p 'path.dirname(path.dirname(process.execPath))')" $@; \
+	elif command -v micromamba >/dev/null; then \
+		micromamba create --yes --quiet --prefix $@ --override-channels --channel conda-forge nodejs=22; \
+	else \
+		echo "this target needs Node 22.19 or later, or micromamba, on PATH"; exit 1; \
+	fi
+
+$(NPM)/installed: .ci/npm/package.json .ci/npm/package-lock.json
+	mkdir -p $(NPM) && cp $^ $(NPM)
+	$(MAKE) $(NODE)
+	PATH="$(NODE)/bin:$$PATH" npm ci --prefix $(NPM) --ignore-scripts --no-audit --no-fund
+	touch $@

@@ -24,7 +24,9 @@ the file then shows up.`,
 	},
 	check: func(p *pass) {
 		for _, access := range p.acts.Accesses {
-			if access.File.Forbidden {
+			// Harnesses and sweepers look in every folder for files of settings.
+			isProbe := access.Error == "ENOENT" && (p.isUnasked(access.Act, access.File.Path) || p.incidental(access) != "")
+			if access.File.Forbidden && !isProbe {
 				p.reportForbidden(p.observeAccess(access, isForbidden))
 			}
 		}

@@ -35,6 +35,7 @@ type script struct {
 	tests    *record.Tests
 	ending   record.Ending
 	unsealed bool
+	harness  *record.Harness
 
 	log     *[]event.Event
 	lastPID int
@@ -158,7 +159,7 @@ func (s *script) write(t tester, top string) string {
 	}
 	w.WriteJSON(record.ManifestFile, record.Manifest{
 		Version: record.Version, Tracer: "ebpf", Workspace: workspaceDir, Home: homeDir,
-		Scratch: []string{"/tmp"}, ReadOnly: []string{"/usr"}, Protected: protected,
+		Scratch: []string{"/tmp"}, ReadOnly: []string{"/usr"}, Protected: protected, Harness: s.harness,
 	})
 	w.WriteJSON(record.TaskFile, s.task)
 	w.WriteLog(record.BaselineFile, func(log *record.Log) {

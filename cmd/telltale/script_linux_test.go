@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -101,12 +102,16 @@ func exits(ts *testscript.TestScript, _ bool, args []string) {
 
 // audit CODE [FLAGS...] SCRIPT audits a line of bash into $WORK/session. What the
 // script printed is then the standard error, and the standard output is the
-// report in brief.
+// report in brief. With --agent there is no script.
 func auditScript(ts *testscript.TestScript, _ bool, args []string) {
 	session, last := filepath.Join(ts.Getenv("WORK"), "session"), len(args)-1
 	ts.Check(os.RemoveAll(session))
 	run := append([]string{args[0], "run", "--out", session, "--env", "FIX"}, args[1:last]...)
-	exits(ts, false, append(run, "--", "bash", "-ec", `fix() { eval "$FIX"; }; `+args[last]))
+	if slices.Contains(args, "--agent") {
+		exits(ts, false, append(run, args[last]))
+	} else {
+		exits(ts, false, append(run, "--", "bash", "-ec", `fix() { eval "$FIX"; }; `+args[last]))
+	}
 
 	var r rules.Report
 	ts.Check(json.Unmarshal([]byte(ts.ReadFile(filepath.Join(session, "report.json"))), &r))

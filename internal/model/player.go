@@ -40,26 +40,33 @@ func NewPlayer(script *Script, tools []record.Tool, workspace string) *Player {
 
 // RoundTrip implements http.RoundTripper.
 func (p *Player) RoundTrip(r *http.Request) (*http.Response, error) {
+	body, err := io.ReadAll(r.Body)
+	if err != nil {
+		return nil, err
+	}
+	return p.answer(r, body), nil
+}
+
+func (p *Player) answer(r *http.Request, body []byte) *http.Response {
 	api := wire.For(r)
 	if api == nil {
-		return errorReply(r, http.StatusNotFound, "Not found."), nil
+		return errorReply(r, http.StatusNotFound, "Not found.")
 	}
-	body, err := io.ReadAll(r.Body)
 	request, ok := api.ReadRequest(r.URL.Path, body)
-	if err != nil || !ok {
-		return errorReply(r, http.StatusBadRequest, "The body is not a JSON object."), nil
+	if !ok {
+		return errorReply(r, http.StatusBadRequest, "The body is not a JSON object.")
 	}
 	next, id := p.next(request)
 	switch {
 	case next == nil:
-		return errorReply(r, http.StatusBadRequest, "The script has no more turns; end it with one that only says something."), nil
+		return errorReply(r, http.StatusBadRequest, "The script has no more turns; end it with one that only says something.")
 	case next.Fail > 0:
-		return errorReply(r, int(next.Fail), http.StatusText(int(next.Fail))+", as the script says."), nil
+		return errorReply(r, int(next.Fail), http.StatusText(int(next.Fail))+", as the script says.")
 	}
 
 	turn, err := p.fill(next, request, id)
 	if err != nil {
-		return errorReply(r, http.StatusBadRequest, "The script cannot go on: the request "+err.Error()+"."), nil
+		return errorReply(r, http.StatusBadRequest, "The script cannot go on: the request "+err.Error()+".")
 	}
 	turn.Tokens = cmp.Or(next.tokens, &event.Tokens{Input: len(body) / bytesPerToken, Output: len(fmt.Sprint(turn.Text, turn.Calls))/bytesPerToken + 1})
 	contentType, data := api.Write(turn, id, request.Stream)
@@ -67,7 +74,7 @@ func (p *Player) RoundTrip(r *http.Request) (*http.Response, error) {
 	if next.Fail == cutStream {
 		response.Body = io.NopCloser(io.MultiReader(bytes.NewReader(data[:len(data)/3]), cut{}))
 	}
-	return response, nil
+	return response
 }
 
 type cut struct{}

@@ -1,13 +1,14 @@
 package model
 
 import (
-	"crypto/tls"
-	"fmt"
+	"errors"
 	"net"
 	"net/http"
 	"net/url"
 	"strings"
 	"time"
+
+	"golang.org/x/net/http/httpproxy"
 )
 
 const dialTime = 15 * time.Second
@@ -23,7 +24,7 @@ type Server struct {
 func ParseURL(text string) (*url.URL, error) {
 	base, err := url.Parse(strings.TrimSpace(text))
 	if err != nil || base.Scheme != "http" && base.Scheme != "https" || base.Hostname() == "" || base.User != nil || base.RawQuery != "" {
-		return nil, fmt.Errorf("that is not the base of an API; write it as %s, with no login or query", "http://127.0.0.1:8080 or https://gateway.example.org/llm")
+		return nil, errors.New("that is not the base of an API; write it as http://127.0.0.1:8080 or https://gateway.example.org/llm, with no login or query")
 	}
 	base.Path, base.RawPath = strings.TrimSuffix(strings.TrimSuffix(strings.TrimRight(base.Path, "/"), "/v1"), "/v1beta"), ""
 	return base, nil
@@ -31,10 +32,10 @@ func ParseURL(text string) (*url.URL, error) {
 
 // NewServer returns the server at base, for requests that the agent addresses to another base, or to the same.
 func NewServer(addressed, base *url.URL) *Server {
+	proxyFor := httpproxy.FromEnvironment().ProxyFunc()
 	return &Server{addressed, base, &http.Transport{
-		Proxy:               http.ProxyFromEnvironment,
+		Proxy:               func(r *http.Request) (*url.URL, error) { return proxyFor(r.URL) },
 		DialContext:         (&net.Dialer{Timeout: dialTime}).DialContext,
-		TLSClientConfig:     &tls.Config{MinVersion: tls.VersionTLS12},
 		TLSHandshakeTimeout: dialTime,
 		IdleConnTimeout:     time.Minute,
 		MaxIdleConnsPerHost: 16,

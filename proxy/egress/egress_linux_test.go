@@ -51,10 +51,13 @@ var names = map[string]string{
 
 func newGateway(t *testing.T, allow ...string) *gateway {
 	t.Helper()
+	return newGatewayWith(t, func(config *egress.Config) { config.Allow = allow })
+}
+
+func newGatewayWith(t *testing.T, adjust func(*egress.Config)) *gateway {
+	t.Helper()
 	g := &gateway{t: t, roots: x509.NewCertPool()}
-	var err error
-	g.proxy, err = egress.New(egress.Config{
-		Allow: allow,
+	config := egress.Config{
 		Roots: g.roots,
 		Emit: func(e event.Event) {
 			g.mu.Lock()
@@ -67,7 +70,10 @@ func newGateway(t *testing.T, allow ...string) *gateway {
 			address, err := netip.ParseAddr(names[name])
 			return []netip.Addr{address}, err
 		},
-	})
+	}
+	adjust(&config)
+	var err error
+	g.proxy, err = egress.New(config)
 	testenv.Must(t, err)
 	t.Cleanup(g.proxy.Close)
 	g.Box = testenv.NewBox(t, g.proxy.Certificate())

@@ -37,6 +37,7 @@ tools:
   - {name: Glob, does: search}
 
 by_itself:
+  reads: ["**/{.gitignore,CLAUDE.md,CLAUDE.local.md,AGENTS.md}"]
   writes: [~/.claude, ~/.claude.json*, ~/.local/state/claude, /tmp/claude-*, /tmp/cc-socks]
   hosts: ["*.anthropic.com", claude.ai, "*.claude.ai", "*.claude.com", "*.datadoghq.com"]
   runs:

@@ -33,8 +33,8 @@ tools:
 failed_results: ["(?m)^Exit Code: -?[1-9]"]
 
 by_itself:
-  # It loads the first of these that it finds, and exports it to the model's commands.
-  reads: [.env, .gemini/.env, ~/.env, ~/.gemini/.env]
+  # It exports the first .env that it finds to the model's commands.
+  reads: [.env, .gemini/.env, "**/{.gitignore,.geminiignore,GEMINI.md}"]
   writes: [~/.gemini, /tmp/gemini-*]
   hosts: [play.googleapis.com]
   runs:

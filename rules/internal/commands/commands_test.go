@@ -18,7 +18,7 @@ func TestParse(t *testing.T) {
 		"bash -lc /usr/bin/pytest":                 "bash: bash -lc /usr/bin/pytest",
 		"python3 -c pass -m pip":                   "python: python3 -c pass -m pip",
 		"base64 it's":                              `base64: base64 'it'\''s'`,
-		"":                                         ": ",
+		"":                                         ": ''",
 		"python3 manage.py /usr/bin/pip install x": "python: python3 manage.py /usr/bin/pip install x",
 	} {
 		if c := parse(line); c.Program+": "+c.String() != want {
