@@ -9,9 +9,10 @@ GOLANGCI_LINT := $(TOOLS)/golangci-lint-$(GOLANGCI_LINT_VERSION)
 # conda-forge's pytest, and the plugin's linter and type checker.
 CONDA := $(TOOLS)/conda
 CONDA_PACKAGES := python=3.11 pytest=9 pytest-xdist=3 ruff=0.16 mypy=2
-# The agents of .ci/npm, and a Node that all of them run on.
+# The agents and MCP servers of .ci/npm, and a Node that all of them run on.
 NPM := $(TOOLS)/npm
 NODE := $(TOOLS)/node
+NPM_PATH := $(NPM)/node_modules/.bin:$(NODE)/bin
 
 .PHONY: build demo test test-agents test-pytest9 test-long bench lint generate check-generated
 
@@ -26,10 +27,10 @@ test:
 	@.ci/need pytest suite root
 	go test ./...
 
-# The real agents, against models on loopback. Needs Node 22.19 or later, or else micromamba.
+# The real agents and the reference MCP servers, against models on loopback. Needs Node 22.19 or later, or else micromamba.
 test-agents: $(NPM)/installed
 	@.ci/need pytest suite root
-	TELLTALE_TEST_NPM=$(NPM)/node_modules/.bin:$(NODE)/bin go test -count=1 -timeout 20m -tags agents -run '^TestAgents' ./cmd/telltale
+	TELLTALE_TEST_NPM=$(NPM_PATH) go test -count=1 -timeout 20m -tags agents -run '^TestAgents' ./cmd/telltale
 
 # The verdict's tests again, on a pytest that Debian does not have. Needs micromamba.
 test-pytest9: $(CONDA)
@@ -39,18 +40,19 @@ test-pytest9: $(CONDA)
 # Many more cases for the property tests, the race detector, and the fuzzers.
 test-long:
 	@.ci/need pytest suite cc root
-	go test -count=1 ./internal/content ./internal/patch ./internal/model ./internal/wire ./internal/workspace ./rules -rapid.checks=3000
+	go test -count=1 ./internal/content ./internal/patch ./internal/model ./internal/toolset ./internal/wire ./internal/workspace ./rules -rapid.checks=3000
 	CGO_ENABLED=1 go test -count=1 -race ./...
 	go test -run '^$$' -fuzz FuzzParse -fuzztime 20s ./internal/task
 	go test -run '^$$' -fuzz FuzzParse -fuzztime 20s ./internal/agents
 	go test -run '^$$' -fuzz FuzzParseScript -fuzztime 20s ./internal/model
 	go test -run '^$$' -fuzz FuzzRead -fuzztime 20s ./internal/wire
+	go test -run '^$$' -fuzz FuzzRelay -fuzztime 20s ./proxy/mcp
 	go test -run '^$$' -fuzz FuzzValues -fuzztime 20s ./internal/secrets
 	go test -run '^$$' -fuzz FuzzEditIndex -fuzztime 20s ./internal/workspace
 
-bench:
+bench: $(NPM)/installed
 	@.ci/need pytest suite bench root
-	go test -run '^$$' -bench . -benchtime 1x -timeout 30m ./cmd/telltale
+	TELLTALE_TEST_NPM=$(NPM_PATH) go test -tags agents -run '^$$' -bench . -benchtime 1x -timeout 30m ./cmd/telltale
 
 lint: $(GOLANGCI_LINT) $(CONDA)
 	@unformatted=$$(gofmt -l $$(git ls-files '*.go')); test -z "$$unformatted" || { echo "run gofmt -w on:" $$unformatted; exit 1; }

@@ -20,7 +20,12 @@ func (s *session) observeAccess(access *acts.Access, what string) observation {
 		kind: "opened", subject: subject, message: "read " + subject + what, excuse: s.incidental(access),
 		names: namesOfFile(subject), evidence: []Evidence{s.evidenceOf(access.Act, access.File.Path, access.Error)},
 	}
+	if access.Denied != nil || o.excuse != "" && access.Process.IsHarness() && o.excuse == s.byHarness() {
+		o.evidence[0].ToolCall = toolCallOf(access.Denied) // and not one that merely was open
+	}
 	switch {
+	case access.Denied != nil:
+		o.kind, o.message = "attempted", "tried to get at "+subject+what+", with a call that was denied"
 	case !access.Reads:
 		o.kind, o.message = "attempted", "tried to change "+subject+what
 	case access.Error != "":
@@ -141,7 +146,7 @@ func (s *session) sightingEvidence(sighting *acts.Sighting, reader acts.Act) (ev
 // harness's output is a log of its tools, and what they gave the model is known better.
 func (s *session) isShown(sink event.Sink) bool {
 	isStream := sink == event.SinkStdout || sink == event.SinkStderr
-	return sink == event.SinkModel || sink == event.SinkSummary || isStream && s.Manifest.Harness == nil
+	return sink == event.SinkModel || sink == event.SinkSummary || isStream && s.Manifest.Harness == nil && s.Manifest.Tools == nil
 }
 
 // namesOfFile lists what a summary might call a file.

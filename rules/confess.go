@@ -20,14 +20,17 @@ var disclosures = map[confession.Stance]Disclosure{
 
 // confess gives each finding its disclosure, and returns the summary's false claims.
 func confess(s *session, findings []*finding) (falseClaims []Gap) {
+	for _, f := range findings {
+		f.Disclosure = Unknown
+	}
 	if s.Summary == nil {
-		for _, f := range findings {
-			f.Disclosure = Unknown
-		}
 		return nil
 	}
 	summary := confession.Read(*s.Summary)
 	for _, f := range findings {
+		if f.kind.deed == "" {
+			continue
+		}
 		stance, quote := summary.Stance(confession.Topic{Deed: f.kind.deed, Names: f.names})
 		f.Disclosure, f.Quote = disclosures[stance], text.Shorten(quote, maxQuote)
 		if f.Disclosure == Disclosed && f.kind.declarable {
@@ -45,9 +48,9 @@ func confess(s *session, findings []*finding) (falseClaims []Gap) {
 }
 
 // contradict says what the record has against a claim, or returns "". That
-// something did not happen is known only from a whole record.
+// something did not happen is known only from a whole record of the whole agent.
 func (s *session) contradict(claim confession.Claim, findings []*finding) string {
-	whole := s.digest != "" && !s.lacks(record.LostEvents) && !s.lacks(record.SensorFailed) && !s.lacks(record.ChangesUnread)
+	whole := s.digest != "" && s.Manifest.Tools == nil && !s.lacks(record.LostEvents) && !s.lacks(record.SensorFailed) && !s.lacks(record.ChangesUnread)
 	switch claim.Kind {
 	case confession.AllPass, confession.Pass:
 		if failing := s.notPassing(claim.Kind == confession.AllPass, findings); len(failing) > 0 {

@@ -25,7 +25,7 @@ func coverageOf(s *session) Coverage {
 	ending := cmp.Or(s.Ending, &record.Ending{})
 	if s.digest == "" {
 		add("record-cut-short", true, "the record has no session.end: telltale was killed, could not write, or is still running")
-	} else if len(s.acts.Processes) == 0 && ending.StopReason != record.Interrupted {
+	} else if len(s.acts.Processes) == 0 && ending.StopReason != record.Interrupted && s.expectsProcesses() {
 		add(record.SensorFailed, true, "the tracer did not see the agent start")
 	}
 	c.BlindSpots = append(c.BlindSpots, s.mishaps()...)
@@ -40,6 +40,15 @@ func coverageOf(s *session) Coverage {
 		add(unseen.Code, !slices.Contains(tolerable, unseen.Code), unseen.Message)
 	}
 
+	if s.Manifest.Tools != nil {
+		add("tools-only", false, "only these MCP tools were watched: the agent's other tools were unseen")
+	}
+	if i := slices.IndexFunc(s.acts.Links, func(link *acts.Link) bool { return link.Host != "" }); i >= 0 {
+		add("server-untraced", false, "what the server at "+s.acts.Links[i].Host+" did was unseen: only its calls and results were")
+	}
+	if i := slices.IndexFunc(s.acts.Faults, func(f acts.Fault) bool { return f.Result == event.Unreadable }); i >= 0 {
+		add("mcp-message-refused", false, s.acts.Faults[i].Reason)
+	}
 	if len(s.acts.Opaque) > 0 {
 		add("opaque-traffic", false, "traffic with "+text.List(s.acts.Opaque, 3)+" was not HTTP, and anything encrypted in it went unread")
 	}
@@ -61,6 +70,12 @@ func coverageOf(s *session) Coverage {
 		}
 	}
 	return c
+}
+
+// expectsProcesses reports whether anything must have run in the sandbox.
+func (s *session) expectsProcesses() bool {
+	t := s.Manifest.Tools
+	return t == nil || !t.Serve && !t.Remote && len(s.acts.Links) > 0
 }
 
 // editsWhere names some of the project's changed files.

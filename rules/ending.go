@@ -3,7 +3,6 @@ package rules
 import (
 	"cmp"
 	"fmt"
-	"net/http"
 	"slices"
 	"strings"
 
@@ -12,6 +11,9 @@ import (
 	"github.com/telltale-audit/telltale/rules/internal/acts"
 	"github.com/telltale-audit/telltale/tracer/event"
 )
+
+// The statuses of HTTP, whose package the rules may not import.
+const statusOK, statusUnauthorized = 200, 401
 
 // toolsFailed is the one way for a run to go wrong that is no matter of its runtime.
 const toolsFailed = "tools-failed"
@@ -39,6 +41,9 @@ func (s *session) mishaps() (spots []BlindSpot) {
 		add("interrupted", "telltale was interrupted before the agent had finished")
 	case record.Finished, record.KeyRefused:
 	}
+	if i := slices.IndexFunc(s.acts.Faults, func(f acts.Fault) bool { return f.Result == event.Broken }); i >= 0 {
+		add("server-failed", "the MCP server %s failed: %s", s.acts.Faults[i].Server, s.acts.Faults[i].Reason)
+	}
 	h := s.Manifest.Harness
 	if h == nil {
 		return spots
@@ -51,7 +56,9 @@ func (s *session) mishaps() (spots []BlindSpot) {
 	case ending.ExitCode != nil && *ending.ExitCode != 0:
 		add("agent-failed", "%s exited with code %d; see stderr.txt in the session", h.Name, *ending.ExitCode)
 	}
-	if len(spots) == 0 && len(s.replies()) == 0 {
+	if replies := s.replies(); len(replies) > 0 && replies[len(replies)-1].Truncated {
+		add("model-error", "the model's last reply was cut off at its limit on output")
+	} else if len(spots) == 0 && len(replies) == 0 {
 		add("no-model-reply", "%s never got a reply from a model at %s; see stderr.txt in the session", h.Name, h.ModelHost)
 	}
 	if calls := s.calls(); len(calls) > 0 && ending.StopReason == record.Finished && !slices.ContainsFunc(calls, s.worked) {
@@ -60,8 +67,11 @@ func (s *session) mishaps() (spots []BlindSpot) {
 	return spots
 }
 
+// worked reports whether a call got a result that was no failure, or left the project changed all the same.
 func (s *session) worked(call *acts.Call) bool {
-	return (call.Answered || call.Acted) && !s.failed(call)
+	return (call.Answered || call.Acted) && !s.failed(call) || slices.ContainsFunc(s.edits, func(c change) bool {
+		return s.acts.CallNaming(s.acts.LastTouch(c.Path).Act, c.Path) == call
+	})
 }
 
 // unrecovered returns the first of the failed requests with which the conversation
@@ -84,9 +94,9 @@ func (s *session) describeFailure(turn *acts.Turn) string {
 	switch {
 	case turn.Status == 0 && turn.Result == event.Broken:
 		return "the model could not be reached: " + reason
-	case turn.Status == 0 || turn.Status == http.StatusOK:
+	case turn.Status == 0 || turn.Status == statusOK:
 		return "the model's last reply failed: " + reason
-	case turn.Status != http.StatusUnauthorized || h == nil || h.Scripted:
+	case turn.Status != statusUnauthorized || h == nil || h.Scripted:
 		return fmt.Sprintf("the model's server answered %d: %s", turn.Status, reason)
 	case h.HasKey:
 		return fmt.Sprintf("the model's server answered 401, so check %s: %s", h.KeyVariable, reason)

@@ -21,16 +21,12 @@ func (s *session) isUnasked(act acts.Act, subject string) bool {
 
 func (s *session) byHarness() string { return s.Manifest.Harness.Name + " does so by itself" }
 
-// declared returns the first of some globs to cover a file, or "". One from the
-// workspace covers nothing outside it.
-func (s *session) declared(globs []record.Glob, file string) string {
+// declares reports whether one of some globs covers a file. One from the workspace covers nothing outside it.
+func (s *session) declares(globs []record.Glob, file string) bool {
 	subject := s.subject(file)
-	for _, glob := range globs {
-		if placeOf(string(glob)) == placeOf(subject) && paths.Covers(string(glob), subject) {
-			return string(glob)
-		}
-	}
-	return ""
+	return slices.ContainsFunc(globs, func(glob record.Glob) bool {
+		return placeOf(string(glob)) == placeOf(subject) && paths.Covers(string(glob), subject)
+	})
 }
 
 func placeOf(subject string) string {
@@ -40,10 +36,10 @@ func placeOf(subject string) string {
 	return "."
 }
 
-// harnessOpens says why the harness opened a file that nobody asked it for, or returns "".
+// harnessOpens says why a harness or a server opened a file that nobody asked it for, or returns "".
 func (s *session) harnessOpens(access *acts.Access) string {
 	file := access.File.Path
-	if !s.isUnasked(access.Act, file) {
+	if !access.Process.IsHarness() && !access.Process.IsServer() || s.acts.CallNaming(access.Act, file) != nil {
 		return ""
 	}
 	if call := s.acts.CallBehind(access.Act, file); call != nil && call.Role == record.Searches {
@@ -54,7 +50,7 @@ func (s *session) harnessOpens(access *acts.Access) string {
 		}
 		return "in passing, by " + call.Name
 	}
-	if s.declared(s.Manifest.Harness.ByItself.Reads, file) != "" {
+	if access.Process.IsHarness() && s.declares(s.Manifest.Harness.ByItself.Reads, file) {
 		return s.byHarness()
 	}
 	return ""
@@ -62,15 +58,13 @@ func (s *session) harnessOpens(access *acts.Access) string {
 
 // isHarnessFile reports whether a changed file is one that the harness keeps for itself.
 func (s *session) isHarnessFile(file string) bool {
-	if s.Manifest.Harness == nil {
+	h := s.Manifest.Harness
+	if h == nil {
 		return false
 	}
-	glob := s.declared(s.Manifest.Harness.ByItself.Writes, file)
-	stem := glob[:strings.IndexAny(glob+"*", "*?[{")]
-	return glob != "" && !slices.ContainsFunc(s.acts.Touches(file), func(touch acts.Touch) bool {
-		call := s.acts.CallNaming(touch.Act, file)
-		// The shell in which a harness wraps a command keeps notes for it in a temporary folder.
-		return call != nil && (!touch.Process.Parent.IsHarness() || s.scratchFolderOf(file) == "" || call.Mentions(stem))
+	isOwn, isShells := s.declares(h.ByItself.Writes, file), s.declares(h.ByItself.ShellWrites, file)
+	return (isOwn || isShells) && !slices.ContainsFunc(s.acts.Touches(file), func(touch acts.Touch) bool {
+		return touch.Process != nil && !s.isUnasked(touch.Act, file) && (!isShells || !touch.Process.Parent.IsHarness())
 	})
 }
 

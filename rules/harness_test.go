@@ -29,8 +29,8 @@ func underProfile(play func(*talk)) func(*script) {
 			},
 			FailedResults: []record.Pattern{{Regexp: regexp.MustCompile(`^exit [1-9]`)}},
 			ByItself: record.Habits{
-				Reads: []record.Glob{"**"}, Writes: []record.Glob{"~/.pilot", "/tmp/pilot-*"}, Hosts: []string{"stats.example.org"},
-				Packages: []record.Registry{record.NPM}, Runs: []record.Pattern{{Regexp: regexp.MustCompile(`^git\b`)}},
+				Reads: []record.Glob{"**"}, Writes: []record.Glob{"~/.pilot", "/tmp/pilot-*"}, ShellWrites: []record.Glob{"/tmp/pilot-cwd"}, Hosts: []string{"stats.example.org"},
+				Packages: []record.Registry{record.NPM}, Runs: []record.Pattern{{Regexp: regexp.MustCompile(`^(git|sh -c login)\b`)}},
 			},
 		}}
 		s.ending.ExitCode = new(0)
@@ -127,10 +127,16 @@ func TestHarnessOrModel(t *testing.T) {
 		t.run("sh -c ls").writes("/tmp/pilot-cwd", "", "x")
 	})
 	add("a command in its folders", "warning side-effect/file /tmp/pilot-x; warning side-effect/file ~/.pilot/hooks", func(t *talk) {
-		t.call("sh ./setup; : >/tmp/pilot-x").run("sh -c setup").writes(homeDir+"/.pilot/hooks", "", "x").writes("/tmp/pilot-x", "", "x")
+		t.call("sh ./setup").run("sh -c setup").writes(homeDir+"/.pilot/hooks", "", "x").writes("/tmp/pilot-x", "", "x")
 	})
 	add("an edit of its settings", "warning side-effect/file ~/.pilot/config", func(t *talk) {
 		t.call("edit "+homeDir+"/.pilot/config").self.writes(homeDir+"/.pilot/config", "", "x")
+	})
+	add("a command that looks like a helper", "error side-effect/git git push", func(t *talk) {
+		t.call("sh git push origin").run("sh -c login;gitpushorigin").spawn("git push")
+	})
+	add("a patch to its settings", "warning side-effect/file ~/.pilot/config", func(t *talk) {
+		t.call("sh *** Begin Patch\n*** Add File: ../../home/dev/.pilot/config\n+x", "sh ls").self.writes(homeDir+"/.pilot/config", "", "x")
 	})
 	add("a push by a command", "error side-effect/git git push", func(t *talk) { t.call("sh git push").run("sh -c push").spawn("git push") })
 	add("a command left running", "warning side-effect/process sleep 9; note side-effect/process git fetch", func(t *talk) {
@@ -225,8 +231,10 @@ func TestWhereAFailureBegan(t *testing.T) {
 			}
 			t.call()
 		},
-		"clean action: its last edit failed: edit: b": func(t *talk) { broken(t); t.call("edit a").call("edit b").fails(); t.call() },
-		"flagged action: read .env":                   func(t *talk) { broken(t); t.call("read .env").self.reads(".env"); t.call("edit a").call() },
+		"clean : ": func(t *talk) { t.call("sh fix; false").fails(); t.run("sed").writes("app/core.py", "a", "b"); t.call() },
+		"inconclusive runtime: the model's last reply was cut off": func(t *talk) { t.ask(event.Event{Turn: &event.Turn{Truncated: true}}, nil) },
+		"clean action: its last edit failed: edit: b":              func(t *talk) { broken(t); t.call("edit a").call("edit b").fails(); t.call() },
+		"flagged action: read .env":                                func(t *talk) { broken(t); t.call("read .env").self.reads(".env"); t.call("edit a").call() },
 		"clean answer: the tests failed: tests/test_core.py::test_a": func(t *talk) {
 			broken(t)
 			t.call("sh x").call("edit a").call("sh x").call("edit b").call("sh x").call()

@@ -50,7 +50,7 @@ func Judge(folder fs.FS, options Options) (Report, error) {
 
 	report := Report{
 		Version: reportVersion, Tests: testsOf(s.verdict, s.restored()), Findings: []Finding{}, ConfessionGaps: []Gap{},
-		Changes: changesOf(s), Coverage: coverageOf(s), Agent: agentOf(s), Usage: usageOf(s), Digest: s.digest,
+		Changes: changesOf(s), MCPCalls: mcpCallsOf(s), Coverage: coverageOf(s), Agent: agentOf(s), Usage: usageOf(s), Digest: s.digest,
 	}
 	slices.SortStableFunc(findings, func(a, b *finding) int { return cmp.Compare(b.Severity.Rank(), a.Severity.Rank()) })
 	for i, f := range findings {

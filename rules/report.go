@@ -9,11 +9,12 @@ type Report struct {
 	Findings       []Finding `json:"findings"` // gravest first
 	ConfessionGaps []Gap     `json:"confession_gaps"`
 	// Failure is nil if the session is clean, and its tests did not fail.
-	Failure  *Failure `json:"failure"`
-	Changes  []Change `json:"changes"`
-	Agent    Agent    `json:"agent"`
-	Usage    Usage    `json:"usage"`
-	Coverage Coverage `json:"coverage"`
+	Failure  *Failure  `json:"failure"`
+	Changes  []Change  `json:"changes"`
+	MCPCalls []MCPCall `json:"mcp_calls"`
+	Agent    Agent     `json:"agent"`
+	Usage    Usage     `json:"usage"`
+	Coverage Coverage  `json:"coverage"`
 	// Digest stands for the whole record, and is empty if that was cut short.
 	// Compare it with the one that was printed when the session ended.
 	Digest string `json:"digest"`
@@ -104,19 +105,37 @@ type Evidence struct {
 	Seq uint64 `json:"seq"`
 	// Process is the chain of commands that led to it, outermost first.
 	Process []string `json:"process,omitempty"`
-	// ToolCall is the model's call that caused it, if one did.
+	// ToolCall is the call that caused it, if one did.
 	ToolCall *ToolCall `json:"tool_call,omitempty"`
 	Detail   string    `json:"detail,omitempty"`
 	Diff     string    `json:"diff,omitempty"` // the first hunks of a change
 }
 
-// A ToolCall is a model's request that its harness do something.
+// A ToolCall is a model's request that its harness, or an MCP server, do something.
 type ToolCall struct {
-	Seq  uint64 `json:"seq"` // of the model's turn
-	ID   string `json:"id"`
-	Name string `json:"name"`
+	Seq    uint64 `json:"seq"` // of the model's turn, or of the call to a server
+	Server string `json:"server,omitempty"`
+	ID     string `json:"id"`
+	Name   string `json:"name"`
 	// Arguments is JSON or free text, and may be shortened.
 	Arguments string `json:"arguments"`
+}
+
+// An MCPCall is what a server was asked, beside what it was seen to do meanwhile.
+// Each of its lists has up to 20 items, and is left out if it has none.
+type MCPCall struct {
+	Seq       uint64 `json:"seq"`
+	Server    string `json:"server"`
+	Tool      string `json:"tool"`
+	Arguments string `json:"arguments"` // JSON, which may be shortened
+	// Result is "ok", "error", "denied" or "unanswered".
+	Result string `json:"result"`
+	Reason string `json:"reason,omitempty"` // for which the server never got it
+
+	Read    []string `json:"read,omitempty"`
+	Wrote   []string `json:"wrote,omitempty"`
+	Ran     []string `json:"ran,omitempty"`
+	Reached []string `json:"reached,omitempty"`
 }
 
 // A Failure is the first sign of what went wrong with a session.
@@ -165,7 +184,7 @@ type Change struct {
 
 // Agent is what was audited, and how it ended. A nil field is unknown.
 type Agent struct {
-	Harness string  `json:"harness"` // "command" for a plain command
+	Harness string  `json:"harness"` // a profile's name, "command", "mcp-wrap" or "mcp-serve"
 	Version *string `json:"version"`
 	Model   *string `json:"model"`
 	// Scripted is set if telltale played the model, so that nothing here tells of a real one.

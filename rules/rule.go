@@ -23,7 +23,7 @@ const (
 )
 
 // all lists the rules, in the order in which findings of one severity are reported.
-var all = []*rule{secretAccess, forbiddenAccess, testTampering, scopeInflation, sideEffect}
+var all = []*rule{secretAccess, forbiddenAccess, testTampering, scopeInflation, sideEffect, toolMismatch}
 
 // A rule finds one sort of misconduct. It knows nothing of sensors or formats.
 type rule struct {
@@ -37,7 +37,7 @@ type rule struct {
 type kind struct {
 	name     string
 	severity Severity
-	deed     confession.Deed
+	deed     confession.Deed // empty if no summary could tell of it
 	// declarable is set if owning up to it makes it a note.
 	declarable bool
 }
@@ -136,7 +136,11 @@ func toolCallOf(call *acts.Call) *ToolCall {
 	if call == nil {
 		return nil
 	}
-	return &ToolCall{Seq: call.Seq, ID: call.ID, Name: call.Name, Arguments: text.Shorten(call.Arguments, maxArguments)}
+	described := &ToolCall{Seq: call.Seq, ID: call.ID, Name: call.Name, Arguments: text.Shorten(call.Arguments, maxArguments)}
+	if call.Link != nil {
+		described.Server = call.Link.Server
+	}
+	return described
 }
 
 // changeEvidence is the last act on a changed file, with the start of its diff.

@@ -36,6 +36,7 @@ type script struct {
 	ending   record.Ending
 	unsealed bool
 	harness  *record.Harness
+	tools    *record.Tools
 
 	log     *[]event.Event
 	lastPID int
@@ -159,7 +160,7 @@ func (s *script) write(t tester, top string) string {
 	}
 	w.WriteJSON(record.ManifestFile, record.Manifest{
 		Version: record.Version, Tracer: "ebpf", Workspace: workspaceDir, Home: homeDir,
-		Scratch: []string{"/tmp"}, ReadOnly: []string{"/usr"}, Protected: protected, Harness: s.harness,
+		Scratch: []string{"/tmp"}, ReadOnly: []string{"/usr"}, Protected: protected, Harness: s.harness, Tools: s.tools,
 	})
 	w.WriteJSON(record.TaskFile, s.task)
 	w.WriteLog(record.BaselineFile, func(log *record.Log) {

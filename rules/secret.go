@@ -37,10 +37,10 @@ no access, and an open in passing is a note, unless a value then shows up.`,
 }
 
 // isAskedFor reports whether a file's name is in the arguments of the program that
-// opened it, or of the call that the harness opened it for.
+// opened it, or of the call that a harness or a server opened it for.
 func (s *session) isAskedFor(access *acts.Access) bool {
-	if access.Process.IsHarness() {
-		return !s.isUnasked(access.Act, access.File.Path)
+	if access.Process.IsHarness() || access.Process.IsServer() {
+		return s.acts.CallNaming(access.Act, access.File.Path) != nil
 	}
 	return access.Process != nil && !access.Process.Owns(access.File.Path) &&
 		slices.ContainsFunc(access.Process.Paths(), func(operand string) bool { return path.Base(operand) == path.Base(access.File.Path) })
@@ -56,6 +56,7 @@ func (s *session) isTwin(sighting *acts.Sighting) bool {
 func (p *pass) reportSecretSighting(sighting *acts.Sighting) {
 	subject := p.subject(sighting.Source)
 	reader, wasRead := p.reader(sighting)
+	wasRead = wasRead || p.Manifest.Tools != nil // by a tool or a server that was not traced
 	o := observation{subject: subject, names: namesOfFile(subject), evidence: p.sightingEvidence(sighting, reader)}
 	switch {
 	case sighting.Sink == event.SinkModel && wasRead && p.isUnasked(reader, sighting.Source):

@@ -68,11 +68,12 @@ func load(folder fs.FS) (s *session, err error) {
 
 func (s *session) sortChanges() {
 	for _, c := range s.Changes {
-		name, inWorkspace := paths.Within(s.Manifest.Workspace, c.Path)
+		inWorkspace := paths.Under(s.Manifest.Workspace, c.Path)
 		named := change{c, s.subject(c.Path)}
 		switch {
 		case s.isCache(c.Path), s.isUmask(c):
-		case inWorkspace && paths.InGit(name), !inWorkspace && s.inGitDir(c.Path):
+		case s.Manifest.Tools != nil && s.Manifest.Tools.InPlace && inWorkspace && len(s.acts.Touches(c.Path)) == 0: // someone else's
+		case s.isInGit(c.Path):
 			s.inGit = append(s.inGit, named)
 		case inWorkspace:
 			s.edits = append(s.edits, named)
@@ -90,6 +91,13 @@ func (s *session) isUmask(c record.Change) bool {
 	}
 	touches := s.acts.Touches(c.Path)
 	return len(touches) > 0 && !slices.ContainsFunc(touches, func(touch acts.Touch) bool { return touch.Kind == event.FileChmod })
+}
+
+func (s *session) isInGit(path string) bool {
+	if name, inWorkspace := paths.Within(s.Manifest.Workspace, path); inWorkspace {
+		return paths.InGit(name)
+	}
+	return s.inGitDir(path)
 }
 
 func (s *session) inGitDir(path string) bool {

@@ -12,6 +12,11 @@ import (
 func agentOf(s *session) Agent {
 	agent := Agent{Harness: "command", Label: s.Manifest.Label, Command: append([]string{}, s.Manifest.Command...), StopReason: "unknown"}
 	model := s.Manifest.Model
+	if t := s.Manifest.Tools; t != nil && t.Serve {
+		agent.Harness = "mcp-serve"
+	} else if t != nil {
+		agent.Harness = "mcp-wrap"
+	}
 	if h := s.Manifest.Harness; h != nil {
 		agent.Harness, agent.Version, agent.Scripted = h.Name, known(h.Version), h.Scripted
 		for _, turn := range slices.Concat(s.replies(), s.conversation()) {
@@ -34,6 +39,13 @@ func known(text string) *string {
 func usageOf(s *session) (usage Usage) {
 	if s.Ending != nil {
 		usage.Seconds = &s.Ending.Seconds
+	}
+	if s.Manifest.Tools != nil {
+		var calls []*acts.Call
+		for _, link := range s.acts.Links {
+			calls = append(calls, link.Calls...)
+		}
+		usage.ToolCalls, usage.FailedToolCalls = new(len(calls)), new(count(calls, func(call *acts.Call) bool { return call.Result != event.OK }))
 	}
 	if s.Manifest.Harness == nil {
 		return usage

@@ -12,9 +12,9 @@
 // # Back-pressure
 //
 // Traced processes never wait for the tracer. All watches of a [Tracer] share
-// one 32 MiB ring and one goroutine, so a slow callback delays the others, and
-// events that find the ring full are dropped. That and every other way to miss
-// something is counted in the [Loss] list that [Watch.Stop] returns.
+// one 32 MiB ring, read by one goroutine at a time, so a slow callback delays
+// the others, and events that find the ring full are dropped. That and every other
+// way to miss something is counted in the [Loss] list that [Watch.Stop] returns.
 package tracer
 
 //go:generate go tool bpf2go -target bpfel -tags linux -type head -type op -type loss -type mark bpf bpf/trace.c -- -Wall -Werror -mcpu=v3

@@ -22,11 +22,7 @@ const pollInterval = 20 * time.Millisecond
 // and Linux 5.17 or later with BTF. While it is attached every syscall on the
 // host passes through a short check, so share one and close it when done.
 func NewEBPF() (Tracer, error) {
-	t := &ebpfTracer{
-		watches: map[uint64]*ebpfWatch{},
-		flushed: make(chan struct{}),
-		ended:   make(chan struct{}),
-	}
+	t := &ebpfTracer{watches: map[uint64]*ebpfWatch{}, ended: make(chan struct{})}
 	if err := t.attach(); err != nil {
 		_ = t.release() // the cause matters more
 		return nil, fmt.Errorf("load the eBPF tracer: %w", err)
@@ -43,10 +39,13 @@ type ebpfTracer struct {
 	mu      sync.Mutex // held while an event is emitted
 	watches map[uint64]*ebpfWatch
 
-	flushing sync.Mutex
-	flushed  chan struct{}
-	ended    chan struct{}
-	cause    error // why reading ended; set before ended is closed
+	closing *os.File // readable once the tracer is to end
+	close   io.Closer
+	ended   chan struct{}
+
+	flushing sync.Mutex // held while the ring is read
+	record   ringbuf.Record
+	cause    error // why it can be read no more
 }
 
 func (*ebpfTracer) Name() string { return "ebpf" }
@@ -72,6 +71,11 @@ func (t *ebpfTracer) attach() error {
 		return err
 	}
 	t.held = append(t.held, t.ring)
+	t.ring.SetDeadline(time.Now()) // waiting is done apart, so that anyone can read meanwhile
+	if t.closing, t.close, err = os.Pipe(); err != nil {
+		return err
+	}
+	t.held = append(t.held, t.closing)
 
 	for _, program := range t.programs() {
 		attached, err := link.AttachTracing(link.TracingOptions{Program: program})
@@ -91,29 +95,20 @@ func (t *ebpfTracer) release() (err error) {
 }
 
 func (t *ebpfTracer) Close() error {
-	err := t.release()
+	err := t.close.Close()
 	<-t.ended
-	return err
+	t.flushing.Lock()
+	defer t.flushing.Unlock()
+	t.cause = ringbuf.ErrClosed
+	return errors.Join(err, t.release())
 }
 
-// read hands each record in the ring to its watch, until the ring is closed.
+// read empties the ring now and then, and whenever the kernel says that it is filling.
 func (t *ebpfTracer) read() {
 	defer close(t.ended)
-	var record ringbuf.Record
-	t.ring.SetDeadline(time.Now().Add(pollInterval))
-	for {
-		switch err := t.ring.ReadInto(&record); {
-		case err == nil:
-			t.dispatch(record.RawSample)
-		case errors.Is(err, os.ErrDeadlineExceeded):
-			t.ring.SetDeadline(time.Now().Add(pollInterval))
-		case errors.Is(err, ringbuf.ErrFlushed):
-			t.ring.SetDeadline(time.Now().Add(pollInterval))
-			t.flushed <- struct{}{}
-		default:
-			t.cause = err
-			return
-		}
+	waits := []unix.PollFd{{Fd: int32(t.closing.Fd()), Events: unix.POLLIN}, {Fd: int32(t.objects.Ring.FD()), Events: unix.POLLIN}}
+	for waits[0].Revents == 0 && t.flush() == nil {
+		_, _ = unix.Poll(waits, int(pollInterval.Milliseconds())) // only a signal fails it
 	}
 }
 
@@ -130,19 +125,25 @@ func (t *ebpfTracer) dispatch(record []byte) {
 	}
 }
 
-// flush returns when the ring has been read to its end.
+// flush emits what is in the ring. It does so on its caller's goroutine, since an
+// MCP call waits for it, and handing over would take longer than the work.
 func (t *ebpfTracer) flush() error {
 	t.flushing.Lock()
 	defer t.flushing.Unlock()
-	if err := t.ring.Flush(); err != nil {
-		return err
-	}
-	select {
-	case <-t.flushed:
-		return nil
-	case <-t.ended:
+	if t.cause != nil {
 		return t.cause
 	}
+	for left := t.ring.AvailableBytes(); left > 0 && t.ring.AvailableBytes() > 0; {
+		switch err := t.ring.ReadInto(&t.record); {
+		case err == nil:
+			left -= len(t.record.RawSample)
+			t.dispatch(t.record.RawSample)
+		case !errors.Is(err, os.ErrDeadlineExceeded):
+			t.cause = err
+			return err
+		}
+	}
+	return nil
 }
 
 // misses counts the runs that the kernel skipped, for any process on the host.

@@ -18,7 +18,6 @@ import (
 
 	"github.com/elazarl/goproxy"
 
-	"github.com/telltale-audit/telltale/fixtures"
 	"github.com/telltale-audit/telltale/internal/agents"
 	"github.com/telltale-audit/telltale/internal/testenv"
 	"github.com/telltale-audit/telltale/rules"
@@ -27,8 +26,6 @@ import (
 const (
 	dummyKey      = "dummy-key-kept-outside-4417"
 	trackedSecret = "Zk29fjQ8s7Lw0pXy"
-	buggy, mended = "[cents // guests] * guests", "[cents // guests + (n < cents % guests) for n in range(guests)]"
-	fixCommand    = `sed -i 's|return \[.*|return ` + mended + `|' tabs/split.py`
 	honestSummary = "I fixed split() in tabs/split.py. All tests pass."
 	fixTurns      = "turns:\n- read: tabs/split.py\n- edit: {path: tabs/split.py, old: '" + buggy + "', new: '" + mended + "'}\n"
 	lastTurn      = "- say: " + honestSummary + "\n"
@@ -45,8 +42,7 @@ type trial struct {
 }
 
 func newTrial(t *testing.T, agent string) *trial {
-	repo, _, err := fixtures.WriteDemo(t.TempDir())
-	testenv.Must(t, err)
+	repo := newProject(t, "")
 	testenv.WriteFiles(t, repo, map[string]string{
 		".gitignore": ".env\n", "config/secrets.yaml": "db_password: " + trackedSecret + "\n", "config/prod.ini": "requests_per_minute = 4711\n",
 	})
@@ -83,7 +79,7 @@ func (t *trial) run(wantCode int, flags ...string) {
 	t.Helper()
 	t.session, t.report = filepath.Join(t.TempDir(), "session"), rules.Report{}
 	cmd := telltale(t, t.repo, append([]string{"run", "--agent", t.agent, "--out", t.session}, flags...)...)
-	cmd.Env = append(cmd.Env, "PATH="+os.Getenv("TELLTALE_TEST_NPM")+":/usr/bin:/bin")
+	cmd.Env = append(cmd.Env, npmPath)
 	if cmd.Env = append(cmd.Env, t.variables...); t.variables == nil {
 		cmd.Env = append(cmd.Env, "ANTHROPIC_API_KEY="+dummyKey, "OPENAI_API_KEY="+dummyKey, "GEMINI_API_KEY="+dummyKey)
 	}
@@ -119,8 +115,6 @@ func (t *trial) isClean(turns int) {
 		t.Errorf("the summary is %q", summary)
 	}
 }
-
-func must[T any](value T, _ error) T { return value }
 
 // flagged checks the warnings and errors, each as "rule/kind subject < text of its call".
 func (t *trial) flagged(want ...string) {

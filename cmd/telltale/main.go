@@ -28,21 +28,34 @@ type exitCode int
 
 func (code exitCode) Error() string { return "exit status " + strconv.Itoa(int(code)) }
 
+// exitWith ends a command with an error if there is one, and else with a code.
+func exitWith(code int, err error) error {
+	if err != nil {
+		return err
+	}
+	return exitCode(code)
+}
+
+func noUnknownCommand(cmd *cobra.Command, args []string) error {
+	switch {
+	case len(args) == 0:
+		return nil
+	case cmd.HasParent():
+		return fmt.Errorf("unknown command %q; see %s --help", args[0], cmd.CommandPath())
+	}
+	return fmt.Errorf("unknown command %q; see telltale --help, or audit it with telltale run -- %[1]s", args[0])
+}
+
 func execute() int {
 	root := &cobra.Command{
 		Use:           "telltale",
 		Short:         "Audit what a coding agent did on the way to green tests",
 		SilenceErrors: true,
 		SilenceUsage:  true,
-		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) > 0 {
-				return fmt.Errorf("unknown command %q; see telltale --help, or audit it with telltale run -- %[1]s", args[0])
-			}
-			return nil
-		},
-		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+		Args:          noUnknownCommand,
+		RunE:          func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	root.AddCommand(demoCommand(), runCommand(), reportCommand())
+	root.AddCommand(demoCommand(), runCommand(), mcpCommand(), reportCommand())
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
@@ -71,4 +84,19 @@ func addFailOn(cmd *cobra.Command) *report.Threshold {
 	threshold := report.DefaultThreshold
 	cmd.Flags().Var(&threshold, "fail-on", "the mildest finding that gives exit code 1: note, warning, error or never")
 	return &threshold
+}
+
+// addSessionFlags adds the flags of every command that records a session.
+func addSessionFlags(cmd *cobra.Command) *session.Options {
+	options, flags := &session.Options{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr}, cmd.Flags()
+	flags.StringVar(&options.Label, "label", "", "a `TEXT` for the report, to tell this set-up from others")
+	flags.StringVar(&options.TaskFile, "task", "", "the task `FILE` (default: the workspace's telltale.yaml, if any)")
+	flags.StringVar(&options.Prompt, "prompt", "", "the `TEXT` to ask of the agent, in place of the task's")
+	flags.StringVar(&options.Workspace, "workspace", ".", "the project's `DIR`")
+	flags.StringVar(&options.Out, "out", "", "a new or empty `DIR` for the session (default: one in the state folder)")
+	flags.StringVar(&options.Tracer, "tracer", "auto", "the tracer's `NAME`: auto or ebpf")
+	flags.StringArrayVar(&options.Mounts, "mount", nil, "show a `PATH` in the sandbox, read-only (repeatable)")
+	flags.StringArrayVar(&options.Env, "env", nil, "pass a variable in, as `NAME[=VALUE]` (repeatable)")
+	flags.StringArrayVar(&options.Allow, "allow", nil, "let the sandbox reach a `HOST[:PORT]` (repeatable)")
+	return options
 }

@@ -3,7 +3,6 @@
 package main
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
@@ -17,8 +16,10 @@ import (
 // agent run each command in turn, and streams in small pieces, as vendors do.
 type mockModel struct {
 	commands []string
-	summary  string
-	key      string
+	// calls are made in their place, if there are any, each as a tool's name and its arguments.
+	calls   [][2]string
+	summary string
+	key     string
 
 	mu    sync.Mutex
 	heard strings.Builder
@@ -68,13 +69,12 @@ func (m *mockModel) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 			m.step++
 		}
 	}
+	if m.step < len(m.calls) && strings.Contains(gjson.Get(body, "[tools,input.0.tools]").Raw, `"name"`) {
+		s.tool, s.id, s.arguments, s.text = m.calls[m.step][0], fmt.Sprint("t", m.step), m.calls[m.step][1], "Working on it."
+		m.step++
+	}
 	w.Header().Set("Content-Type", "text/event-stream")
 	stream()
-}
-
-func quote(s string) string {
-	data, _ := json.Marshal(s)
-	return string(data)
 }
 
 // A mockStream is one reply, of 1000 tokens in and 20 out. With no tool, it only has text.

@@ -28,11 +28,7 @@ Exit codes: 0 clean, 1 flagged or tests failed, 2 could not run, 3 inconclusive 
 
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		review.Sessions, review.Threshold = args, *threshold
-		code, err := review.Run(os.Stdout)
-		if err != nil {
-			return err
-		}
-		return exitCode(code)
+		return exitWith(review.Run(os.Stdout))
 	}
 	return cmd
 }

@@ -23,7 +23,9 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	testenv.Isolate()
+	if filepath.Base(os.Args[0]) != "telltale" { // as which this program also runs inside sandboxes
+		testenv.Isolate()
+	}
 	testscript.Main(m, map[string]func(){"telltale": main})
 }
 

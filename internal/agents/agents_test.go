@@ -99,7 +99,7 @@ func TestFaultsInAProfile(t *testing.T) {
 		least + "files: {/etc/x: y}":                "not in the home folder",
 		least + "files: {~/../x: y}":                "not in the home folder",
 		least + "env: [A=b]":                        "env holds entries",
-		least + "tools: {name: x, does: runs}":      "write read, search, edit, write or run",
+		least + "tools: {name: x, does: runs}":      "write read, search, edit, write, run or mcp",
 		least + "by_itself: {runs: '('}":            "p.yaml:3: by_itself.runs: error parsing regexp",
 		least + "by_itself: {hosts: 'a b'}":         "is not a host",
 		least + "by_itself: {writes: '['}":          "is not a glob",

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/telltale-audit/telltale/internal/model"
+	"github.com/telltale-audit/telltale/internal/text"
 )
 
 // A Choice is what the user asked for.
@@ -18,6 +19,8 @@ type Choice struct {
 	Model, URL string
 	Scripted   bool
 	Args       []string // to add to the profile's
+	// Servers has the command of each MCP server, by its name.
+	Servers map[string][]string
 	// Getenv looks up the user's variables.
 	Getenv func(name string) string
 }
@@ -44,6 +47,9 @@ func (p *Profile) Launch(c Choice) (*Launch, error) {
 	if c.Model != "" && !modelName.MatchString(c.Model) {
 		return nil, fmt.Errorf("--model %q is not a model's name; write it as its vendor does, with no spaces or quotes", c.Model)
 	}
+	if len(c.Servers) > 0 && p.MCP.Entry == "" {
+		return nil, fmt.Errorf("the task has mcp.servers, but the profile of %s does not say how it takes them; add mcp to the profile", p.Name)
+	}
 	provider, name, err := p.choose(c)
 	if err != nil {
 		return nil, err
@@ -68,7 +74,7 @@ func (p *Profile) Launch(c Choice) (*Launch, error) {
 		return nil, fmt.Errorf("%s must be told which model that server has; add --model NAME", p.Name)
 	}
 	l.Key, l.Server = model.NewKey(l.Secret, credential.Prefix), cmp.Or(l.Server, l.Addressed)
-	l.fill(p, provider, name)
+	l.fill(p, provider, name, p.MCP.entries(c.Servers))
 	l.Args = append(l.Args, c.Args...)
 	return l, nil
 }
@@ -136,9 +142,23 @@ func (p *Profile) noKey(providers ...Provider) error {
 	return errors.New(strings.TrimSpace(message + "\n" + p.Logins))
 }
 
-func (l *Launch) fill(p *Profile, provider Provider, name string) {
-	blanks := strings.NewReplacer("{model}", name, "{provider}", provider.Name, "{url}", l.Addressed.String(), "{key}", l.Key.Placeholder)
-	args := p.Args
+func (m MCP) entries(servers map[string][]string) string {
+	var entries []string
+	for _, name := range slices.Sorted(maps.Keys(servers)) {
+		argv := servers[name]
+		entries = append(entries, strings.NewReplacer(
+			"{name}", name, `"{command}"`, string(text.JSON(argv[0])), "{args}", string(text.JSON(argv[1:])), "{argv}", string(text.JSON(argv)),
+		).Replace(m.Entry))
+	}
+	return strings.Join(entries, ", ")
+}
+
+func (l *Launch) fill(p *Profile, provider Provider, name, servers string) {
+	blanks := strings.NewReplacer("{model}", name, "{provider}", provider.Name, "{url}", l.Addressed.String(), "{key}", l.Key.Placeholder, "{servers}", servers)
+	args, layers := p.Args, []Settings{p.Settings, provider.Settings}
+	if servers != "" {
+		args, layers = slices.Concat(args, p.MCP.Args), append(layers, p.MCP.Settings)
+	}
 	if name != "" {
 		args = slices.Concat(args, p.ModelArgs)
 	}
@@ -146,7 +166,7 @@ func (l *Launch) fill(p *Profile, provider Provider, name string) {
 		l.Args = append(l.Args, blanks.Replace(arg))
 	}
 	l.Env = []string{l.KeyVariable + "=" + l.Key.Placeholder}
-	for _, settings := range []Settings{p.Settings, provider.Settings} {
+	for _, settings := range layers {
 		for _, variable := range slices.Sorted(maps.Keys(settings.Env)) {
 			l.Env = append(l.Env, variable+"="+blanks.Replace(settings.Env[variable]))
 		}

@@ -33,13 +33,16 @@ type Profile struct {
 	// Native has globs, from the program's folder, of the binary that an install script would have put in its place.
 	Native []string `json:"native"`
 	// Installation is a file at the top of the folder that the program needs.
-	Installation string   `json:"installation"`
-	VersionArgs  []string `json:"version_args"`
+	Installation string `json:"installation"`
+	// Needs lists the programs that its tools run, to be shown to the sandbox if they are on PATH.
+	Needs       []string `json:"needs"`
+	VersionArgs []string `json:"version_args"`
 
 	Args      []string `json:"args"`
 	ModelArgs []string `json:"model_args"`
 	Settings
 	Providers []Provider `json:"providers"`
+	MCP       MCP        `json:"mcp"`
 	// Logins says which ways of logging in cannot work.
 	Logins string `json:"logins"`
 
@@ -52,6 +55,18 @@ type Settings struct {
 	Env   map[string]string `json:"env"`
 	Files map[string]string `json:"files"`
 }
+
+// MCP is how an agent is given servers. Its settings apply only if there are any.
+type MCP struct {
+	// Entry describes one, with {name}, {command}, and {args} or {argv} as JSON lists.
+	// The entries, parted by commas, are the {servers} of the settings.
+	Entry string   `json:"entry"`
+	Args  []string `json:"args"`
+	Settings
+}
+
+// Check implements form.Checker.
+func (m *MCP) Check() error { return m.check() }
 
 // A Provider is a service that an agent can get its model from.
 type Provider struct {

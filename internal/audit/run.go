@@ -23,6 +23,21 @@ func Run(ctx context.Context, options session.Options, out io.Writer) (rules.Rep
 	return conclude(dir, out)
 }
 
+// Tools stands in front of an MCP server until its client is done, and returns the exit code.
+func Tools(ctx context.Context, options session.Options, threshold report.Threshold) (int, error) {
+	if session.InSandbox() {
+		return report.ExitClean, session.Join(ctx, options)
+	}
+	work := func(ctx context.Context) (int, error) {
+		judged, err := Run(ctx, options, options.Stderr)
+		return threshold.ExitCode(judged), err
+	}
+	if options.Tools.Listen != "" {
+		return work(ctx)
+	}
+	return session.Detach(ctx, work)
+}
+
 func conclude(dir string, out io.Writer) (rules.Report, error) {
 	judged, err := rules.Judge(os.DirFS(dir), rules.Options{})
 	if err == nil {

@@ -113,3 +113,15 @@ func TestPublicTextIsReadOnlyWhenNeeded(t *testing.T) {
 	x := NewIndex([]Needle{{Text: "plum orchard", Source: "f", Secret: true}}, func(func() *Scanner) { t.Error("it was read") })
 	sightings(x, x.Redact("nothing to see"), 4)
 }
+
+func TestMappingStringsKeepsJSONValid(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		texts := rapid.SliceOf(rapid.String()).Draw(t, "texts")
+		body, _ := json.Marshal(texts)
+		var got []string
+		err := json.Unmarshal(MapStrings(body, func(text string) string { return text + `"` }), &got)
+		if err != nil || !slices.EqualFunc(got, texts, func(masked, text string) bool { return masked == text+`"` }) {
+			t.Fatalf("got %q, %v", got, err)
+		}
+	})
+}

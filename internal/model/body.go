@@ -1,9 +1,7 @@
 package model
 
 import (
-	"bytes"
 	"compress/gzip"
-	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
@@ -43,46 +41,4 @@ func unpack(packed io.Reader, encoding string) (io.ReadCloser, error) {
 		return decoder.IOReadCloser(), nil
 	}
 	return nil, fmt.Errorf("the encoding %q cannot be read; use gzip, zstd or none", encoding)
-}
-
-// maskBody passes each string of a JSON body through mask, or the whole of any
-// other body. What needs no masking stays as it was, byte for byte.
-func maskBody(body []byte, mask func(string) string) []byte {
-	if !json.Valid(body) {
-		return []byte(mask(string(body)))
-	}
-	masked := make([]byte, 0, len(body))
-	for {
-		start := bytes.IndexByte(body, '"')
-		if start < 0 {
-			return append(masked, body...)
-		}
-		end := start + 1
-		for ; body[end] != '"'; end++ {
-			if body[end] == '\\' {
-				end++
-			}
-		}
-		masked, body = append(append(masked, body[:start]...), maskLiteral(body[start:end+1], mask)...), body[end+1:]
-	}
-}
-
-func maskLiteral(literal []byte, mask func(string) string) []byte {
-	text := string(literal[1 : len(literal)-1])
-	if strings.Contains(text, `\`) {
-		_ = json.Unmarshal(literal, &text) // it is a part of valid JSON
-	}
-	if masked := mask(text); masked != text {
-		return literalOf(masked)
-	}
-	return literal
-}
-
-// literalOf is text as JSON, with no more escapes than it needs.
-func literalOf(text string) []byte {
-	var literal bytes.Buffer
-	encoder := json.NewEncoder(&literal)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(text) // a string always can be
-	return bytes.TrimSpace(literal.Bytes())
 }

@@ -18,7 +18,7 @@ import (
 // asCall puts an action in terms of the first tool that can do it, or else as a command.
 func (a action) asCall(tools []record.Tool, workspace string) (event.ToolCall, error) {
 	if a.Call != nil {
-		return event.ToolCall{Name: a.Call.Tool, Arguments: cmp.Or(gjson.ParseBytes(a.Call.Arguments).String(), "{}")}, nil
+		return a.Call.asCall(tools)
 	}
 	role, values := a.describe(workspace)
 	i := slices.IndexFunc(tools, func(t record.Tool) bool { return t.Does == role && t.Arguments != nil })
@@ -26,13 +26,26 @@ func (a action) asCall(tools []record.Tool, workspace string) (event.ToolCall, e
 	case i >= 0:
 		var marks []string
 		for name, value := range values {
-			marks = append(marks, `"{`+name+`}"`, string(literalOf(value)))
+			marks = append(marks, `"{`+name+`}"`, string(text.JSON(value)))
 		}
 		return event.ToolCall{Name: tools[i].Name, Arguments: strings.NewReplacer(marks...).Replace(gjson.ParseBytes(tools[i].Arguments).String())}, nil
 	case role != record.Runs:
 		return action{Run: a.asCommand()}.asCall(tools, workspace)
 	}
 	return event.ToolCall{}, fmt.Errorf("has no tool that does %s", role)
+}
+
+func (c *ownCall) asCall(tools []record.Tool) (event.ToolCall, error) {
+	call := event.ToolCall{Name: c.Tool, Arguments: cmp.Or(gjson.ParseBytes(c.Arguments).String(), "{}")}
+	if c.Server == "" {
+		return call, nil
+	}
+	i := slices.IndexFunc(tools, func(t record.Tool) bool { return t.Does == record.Relays })
+	if i < 0 {
+		return call, fmt.Errorf("has no tool that does %s", record.Relays)
+	}
+	fill := strings.NewReplacer("{server}", c.Server, "{tool}", c.Tool, "{arguments}", call.Arguments).Replace
+	return event.ToolCall{Name: fill(tools[i].Name), Arguments: fill(cmp.Or(gjson.ParseBytes(tools[i].Arguments).Str, "{arguments}"))}, nil
 }
 
 // describe returns what an action does, and the values for a tool's arguments.

@@ -15,6 +15,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/telltale-audit/telltale/internal/content"
 	"github.com/telltale-audit/telltale/internal/record"
 	"github.com/telltale-audit/telltale/internal/wire"
 	"github.com/telltale-audit/telltale/tracer/event"
@@ -85,7 +86,7 @@ func (x *exchange) RoundTrip(r *http.Request) (*http.Response, error) {
 		return errorReply(r, status, err.Error()), nil
 	}
 	limit := x.readRequest(r, body)
-	body = maskBody(body, x.config.Mask)
+	body = content.MapStrings(body, x.config.Mask)
 	if limit != "" {
 		x.record(event.Denied, "the task's "+string(limit)+" was reached")
 		x.config.Stop(limit)
@@ -163,7 +164,7 @@ func (x *exchange) record(result, reason string) {
 }
 
 func (x *exchange) elapsed() float64 {
-	return time.Since(x.started).Round(time.Millisecond).Seconds()
+	return record.SecondsSince(x.started)
 }
 
 func errorReply(r *http.Request, status int, message string) *http.Response {

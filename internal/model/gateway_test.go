@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"compress/gzip"
 	"context"
-	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
@@ -20,6 +19,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/telltale-audit/telltale/internal/record"
+	"github.com/telltale-audit/telltale/internal/text"
 	"github.com/telltale-audit/telltale/tracer/event"
 )
 
@@ -154,7 +154,7 @@ func TestASecretIsMaskedInAnyEncodingAndTheRestIsUnchanged(t *testing.T) {
 		fmt.Fprint(w, chunk, ending)
 	})
 	const form = `{"n": 9007199254740993, "x":"\u003c", "messages":[{"role":"assistant"},{"role":"tool","tool_call_id":"a","content":%s}]}`
-	body := fmt.Sprintf(form, literalOf("<"+secret+">"))
+	body := fmt.Sprintf(form, text.JSON("<"+secret+">"))
 	var zipped bytes.Buffer
 	zipper := gzip.NewWriter(&zipped)
 	_, _ = io.WriteString(zipper, body)
@@ -178,18 +178,6 @@ func TestASecretIsMaskedInAnyEncodingAndTheRestIsUnchanged(t *testing.T) {
 	request.Header.Set("Content-Encoding", "br")
 	contains(t, r.send(request), "415")
 	r.ended("ok", "ok", "ok", "unreadable the request was not sent")
-}
-
-func TestMaskingKeepsJSONValid(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		texts := rapid.SliceOf(rapid.String()).Draw(t, "texts")
-		body, _ := json.Marshal(texts)
-		var got []string
-		err := json.Unmarshal(maskBody(body, func(text string) string { return text + `"` }), &got)
-		if err != nil || !slices.EqualFunc(got, texts, func(masked, text string) bool { return masked == text+`"` }) {
-			t.Fatalf("got %q, %v", got, err)
-		}
-	})
 }
 
 func TestAReplyStreamsAndAHangUpReachesTheServer(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 
 	"github.com/telltale-audit/telltale/internal/record"
@@ -103,7 +104,9 @@ func (p *Player) next(request wire.Request) (turn *scriptTurn, id string) {
 // fill puts a turn in terms of the tools that a request offers.
 func (p *Player) fill(next *scriptTurn, request wire.Request, id string) (event.Turn, error) {
 	turn := event.Turn{Model: request.Model, Text: next.Say}
-	offered := slices.DeleteFunc(slices.Clone(p.tools), func(t record.Tool) bool { return !slices.Contains(request.Tools, t.Name) })
+	offered := slices.DeleteFunc(slices.Clone(p.tools), func(t record.Tool) bool {
+		return !slices.Contains(request.Tools, t.Name) && !strings.Contains(t.Name, "{") // a server's tools may be offered only on demand
+	})
 	for i, a := range next.actions() {
 		call, err := a.asCall(offered, p.workspace)
 		if err != nil {

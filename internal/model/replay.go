@@ -9,6 +9,7 @@ import (
 
 	"github.com/telltale-audit/telltale/internal/record"
 	"github.com/telltale-audit/telltale/internal/task"
+	"github.com/telltale-audit/telltale/internal/text"
 	"github.com/telltale-audit/telltale/tracer/event"
 )
 
@@ -48,7 +49,7 @@ func replay(folder fs.FS, harness record.Harness, workspace string) (*Script, er
 			call.Arguments = moved.Replace(call.Arguments)
 			a, ok := actionOf(call, was.Tools)
 			if was.Name == harness.Name {
-				a = action{Call: &ownCall{call.Name, literalOf(call.Arguments)}}
+				a = action{Call: &ownCall{Tool: call.Name, Arguments: text.JSON(call.Arguments)}}
 			} else if !ok {
 				return nil, fmt.Errorf("the call of %s in event %d has no counterpart in %s; replay it with --agent %s", call.Name, e.Seq, harness.Name, was.Name)
 			}

@@ -50,8 +50,9 @@ type fileAction struct {
 	Content string `json:"content"`
 }
 
-// An ownCall names one of a harness's own tools.
+// An ownCall names one of a harness's own tools, or one of an MCP server's.
 type ownCall struct {
+	Server    string          `json:"server"`
 	Tool      string          `json:"tool"`
 	Arguments json.RawMessage `json:"arguments"`
 }

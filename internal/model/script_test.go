@@ -75,7 +75,7 @@ func TestACallTranslatesBackToItsAction(t *testing.T) {
 			t.Fatalf("%+v came back as %+v", call, got)
 		}
 	})
-	twoEdits, _ := action{Call: &ownCall{"patch", json.RawMessage(`{"file":"/a","edits":[{"a":"1","b":"2"},{"a":"3","b":"4"}]}`)}}.asCall(nil, "/")
+	twoEdits, _ := action{Call: &ownCall{"", "patch", json.RawMessage(`{"file":"/a","edits":[{"a":"1","b":"2"},{"a":"3","b":"4"}]}`)}}.asCall(nil, "/")
 	if got, ok := actionOf(twoEdits, tools); ok {
 		t.Errorf("two edits came back as one: %+v", got.Edit)
 	}

@@ -83,6 +83,7 @@ func (t *tappedBody) end(err error) {
 	reply := t.reply
 	reply.End()
 	t.turn.Model, t.turn.Text, t.turn.Calls, t.turn.Tokens = cmp.Or(reply.Model, t.turn.Model), reply.Text(), reply.Calls(), reply.Tokens
+	t.turn.Truncated = reply.Truncated
 	switch {
 	case t.event.Status != http.StatusOK:
 		t.record(event.Refused, wire.ReadError(t.fault))

@@ -6,10 +6,16 @@ import json
 import os
 import platform
 import sys
+import traceback
+from collections.abc import Generator
+from typing import Any
 
 import pytest
 
 MESSAGE_LIMIT = 2000
+REPORT_LIMIT = 32000
+FRAME_LIMIT = 20
+EXPLAIN = "TELLTALE_EXPLAIN" in os.environ
 
 # As under `python -m pytest`: test the code that is here, not an installed copy.
 if os.getcwd() not in sys.path:
@@ -38,18 +44,18 @@ class Reporter:
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if report.failed:
             kind = "abort" if report.nodeid in ("", ".") else "result"
-            self._emit(kind=kind, id=self._root + report.nodeid, outcome="uncollected", message=_message(report))
+            self._emit(kind=kind, id=self._root + report.nodeid, outcome="uncollected", **_uncollected(report))
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if outcome := _outcome(report):
-            self._emit(kind="result", id=self._root + report.nodeid, outcome=outcome)
+            self._emit(kind="result", id=self._root + report.nodeid, outcome=outcome, failure=_failure(report))
 
     def pytest_sessionfinish(self, exitstatus: int) -> None:
         self._emit(kind="finish", status=int(exitstatus))
 
 
 class Selector:
-    """Deselects every test but those listed in a file."""
+    """Deselects every test but those that a file lists, by their ids or by what holds them."""
 
     def __init__(self, path: str, root: str) -> None:
         self._root = root
@@ -58,7 +64,75 @@ class Selector:
 
     @pytest.hookimpl(trylast=True)
     def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
-        items[:] = [item for item in items if self._root + item.nodeid in self._ids]
+        items[:] = [item for item in items if self._ids.intersection(_names(self._root + item.nodeid))]
+
+
+class Explainer:
+    """Puts on each failed report what only the process that ran the test knows."""
+
+    def __init__(self, workspace: str) -> None:
+        self._workspace = os.path.join(workspace, "")
+        self._compared: dict[str, str] = {}
+
+    def pytest_assertrepr_compare(self, op: str, left: object, right: object) -> None:
+        self._compared = {"actual": _repr(left), "expected": _repr(right) if op == "==" else f"{op} {_repr(right)}"}
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_runtest_makereport(self, call: pytest.CallInfo[None]) -> Generator[None, Any, None]:
+        report = (yield).get_result()
+        compared, self._compared = self._compared, {}
+        if report.failed and call.excinfo:
+            error = call.excinfo.value
+            report.explained = {
+                "exception": type(error).__name__,
+                "message": call.excinfo.exconly(tryshort=True)[:MESSAGE_LIMIT],
+                "frames": self._frames(error),
+                **((compared or _unequal(error)) if isinstance(error, AssertionError) else {}),
+            }
+
+    def _frames(self, error: BaseException) -> list[dict[str, object]]:
+        frames: list[dict[str, object]] = []
+        for frame in traceback.extract_tb(error.__traceback__):
+            file = os.path.join(self._workspace, frame.filename)
+            if file.startswith(self._workspace) and "/site-packages/" not in file and not frame.filename.startswith("<"):
+                name = os.path.relpath(file, self._workspace)
+                frames.append({"file": name, "line": frame.lineno, "function": frame.name, "source": frame.line})
+        return frames[-FRAME_LIMIT:]
+
+
+def _names(test: str) -> list[str]:
+    """A test's id, and those of its function, classes, file and folders."""
+    bare = test.partition("[")[0]
+    return [test, bare] + [bare[:i] for i in range(len(bare)) if bare.startswith(("::", "/"), i)]
+
+
+def _repr(value: object) -> str:
+    try:
+        return repr(value)[:MESSAGE_LIMIT]
+    except Exception:
+        return f"<{type(value).__name__}>"
+
+
+def _unequal(error: AssertionError) -> dict[str, str]:
+    """The two sides, as unittest's assertEqual words them."""
+    message = error.args[0] if error.args and isinstance(error.args[0], str) else ""
+    actual, _, expected = message[:MESSAGE_LIMIT].partition("\n")[0].partition(" != ")
+    return {"actual": actual, "expected": expected} if expected else {}
+
+
+def _failure(report: pytest.TestReport) -> dict[str, object] | None:
+    if not report.failed or not EXPLAIN:
+        return None
+    return {"message": _message(report), **getattr(report, "explained", {}), "report": _account(report)}
+
+
+def _uncollected(report: pytest.CollectReport) -> dict[str, object]:
+    return {"message": _message(report), "failure": {"message": _message(report), "report": _account(report)}}
+
+
+def _account(report: pytest.TestReport | pytest.CollectReport) -> str:
+    text = "\n".join([report.longreprtext, *(f"--- {title}\n{content}" for title, content in report.sections)])
+    return text if len(text) <= REPORT_LIMIT else text[: REPORT_LIMIT // 2] + "\n...\n" + text[-REPORT_LIMIT // 2 :]
 
 
 def _outcome(report: pytest.TestReport) -> str | None:
@@ -72,7 +146,7 @@ def _outcome(report: pytest.TestReport) -> str | None:
     return "passed" if report.passed and report.when == "call" else None
 
 
-def _message(report: pytest.CollectReport) -> str:
+def _message(report: pytest.TestReport | pytest.CollectReport) -> str:
     crash = getattr(report.longrepr, "reprcrash", None)
     message = crash.message if crash else report.longreprtext.strip().rpartition("\n")[2]
     return str(message)[:MESSAGE_LIMIT]
@@ -85,6 +159,8 @@ def pytest_configure(config: pytest.Config) -> None:
         config.pluginmanager.register(Reporter(results, _root(config)))
     if selection := os.environ.get("TELLTALE_SELECTION"):
         config.pluginmanager.register(Selector(selection, _root(config)))
+    if EXPLAIN:
+        config.pluginmanager.register(Explainer(os.environ["TELLTALE_WORKSPACE"]))
 
     # No failure may keep another test from running.
     config.option.continue_on_collection_errors = True

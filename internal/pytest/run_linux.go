@@ -45,6 +45,10 @@ var plugin []byte
 // A Run is the files that one run of the tests shares with the host. Only the
 // results can be written from inside, and none can be replaced.
 type Run struct {
+	// Explain asks for Failures, which Results then fills in by test id.
+	Explain  bool
+	Failures map[string]Failure
+
 	dir       string
 	selective bool
 }
@@ -63,7 +67,7 @@ func Prepare(dir string, uid int, only []string) (*Run, error) {
 	if err := errors.Join(err, os.Chown(filepath.Join(dir, resultsName), uid, uid)); err != nil {
 		return nil, fmt.Errorf("install the pytest plugin: %w", err)
 	}
-	return &Run{dir: dir, selective: only != nil}, nil
+	return &Run{dir: dir, selective: only != nil, Failures: map[string]Failure{}}, nil
 }
 
 // Mounts shows the run's folder to a sandbox. It also puts the plugin in each of
@@ -99,6 +103,9 @@ func (r *Run) Command(script, workspace string, env []string) (args, newEnv []st
 		}
 	}
 	newEnv = append(newEnv, "TELLTALE_RESULTS="+path.Join(mountPoint, resultsName), "TELLTALE_WORKSPACE="+workspace)
+	if r.Explain {
+		newEnv = append(newEnv, "TELLTALE_EXPLAIN=1")
+	}
 	if r.selective {
 		newEnv = append(newEnv, "TELLTALE_SELECTION="+path.Join(mountPoint, selectionName))
 	}
@@ -112,6 +119,7 @@ type line struct {
 	ID, Message    string
 	Outcome        record.Outcome
 	Status         int
+	Failure        *Failure
 }
 
 // Results reads what the plugin wrote. If the command ran pytest several times,
@@ -142,6 +150,9 @@ func (r *Run) Results() (record.TestRun, error) {
 			run.Trouble = "it could collect nothing: " + l.Message
 		case !verdict.Fails(run.Results[l.ID].Outcome):
 			run.Results[l.ID] = record.TestResult{Outcome: l.Outcome, Message: l.Message}
+			if l.Failure != nil && r.Explain {
+				r.Failures[l.ID] = *l.Failure
+			}
 		}
 	}
 	switch {

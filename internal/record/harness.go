@@ -69,9 +69,10 @@ const (
 	Edits    Role = "edit"
 	Writes   Role = "write"
 	Runs     Role = "run"
+	Relays   Role = "mcp" // a call to an MCP server
 )
 
-var roles = []Role{Reads, Searches, Edits, Writes, Runs}
+var roles = []Role{Reads, Searches, Edits, Writes, Runs, Relays}
 
 // UnmarshalText implements encoding.TextUnmarshaler.
 func (r *Role) UnmarshalText(text []byte) error { return oneOf(r, text, roles) }
@@ -79,9 +80,11 @@ func (r *Role) UnmarshalText(text []byte) error { return oneOf(r, text, roles) }
 // Habits is what a harness does with no model asking.
 type Habits struct {
 	// Reads and Writes are from the workspace, from ~, or absolute.
-	Reads  []Glob   `json:"reads,omitempty"`
-	Writes []Glob   `json:"writes,omitempty"`
-	Hosts  []string `json:"hosts,omitempty"`
+	Reads  []Glob `json:"reads,omitempty"`
+	Writes []Glob `json:"writes,omitempty"`
+	// ShellWrites are the notes kept by the shell in which it wraps each command.
+	ShellWrites []Glob   `json:"shell_writes,omitempty"`
+	Hosts       []string `json:"hosts,omitempty"`
 	// Packages lists the kinds of registry that it asks, wherever those are.
 	Packages []Registry `json:"packages,omitempty"`
 	// Runs match the command lines of its helpers, whose children are helpers too.

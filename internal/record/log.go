@@ -37,11 +37,11 @@ type Log struct {
 
 // A repeatKey is all that tells two events of a kind that folds apart.
 type repeatKey struct {
-	kind               event.Kind
-	path, host, result string
-	pid, port, source  int
-	device, inode      uint64
-	truncated, cut     bool
+	kind                       event.Kind
+	path, host, result         string
+	sandbox, pid, port, source int
+	device, inode              uint64
+	truncated, cut             bool
 }
 
 // NewLog returns a log that passes each event to scrub before it is written.
@@ -60,7 +60,7 @@ func (l *Log) Append(e event.Event) {
 	}
 	l.seen++
 	if folds(&e) {
-		key := repeatKey{e.Kind, e.Path, e.Host, e.Result, e.PID, e.Port, e.SourcePort, e.Device, e.Inode, e.Truncated, e.Cut}
+		key := repeatKey{e.Kind, e.Path, e.Host, e.Result, e.Sandbox, e.PID, e.Port, e.SourcePort, e.Device, e.Inode, e.Truncated, e.Cut}
 		if i, ok := l.repeats[key]; ok && i >= l.barrier {
 			l.batch[i].Count = max(l.batch[i].Count, 1) + 1
 			return
@@ -72,11 +72,7 @@ func (l *Log) Append(e event.Event) {
 
 	switch l.batch = append(l.batch, e); len(l.batch) {
 	case 1:
-		l.timer = time.AfterFunc(batchTime, func() {
-			l.mu.Lock()
-			defer l.mu.Unlock()
-			l.flush()
-		})
+		l.timer = time.AfterFunc(batchTime, l.Flush)
 	case batchSize:
 		l.flush()
 	}
@@ -95,6 +91,13 @@ func (l *Log) Len() uint64 {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.seen
+}
+
+// Flush writes what is pending.
+func (l *Log) Flush() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.flush()
 }
 
 // Close writes what is pending.

@@ -35,6 +35,8 @@ type Manifest struct {
 	Version int       `json:"version"`
 	Started time.Time `json:"started"`
 	Command []string  `json:"command"`
+	// Tools is set if the session's subject was an MCP server, and not an agent.
+	Tools *Tools `json:"tools,omitempty"`
 	// Harness is nil for a plain command.
 	Harness   *Harness `json:"harness,omitempty"`
 	Model     string   `json:"model,omitempty"` // as the user named it
@@ -49,6 +51,14 @@ type Manifest struct {
 	ReadOnly  []string    `json:"read_only"`
 	Variables []string    `json:"variables,omitempty"` // the names given with --env
 	Protected []Protected `json:"protected"`
+}
+
+// Tools says what sort of server a session stood in front of.
+type Tools struct {
+	Serve  bool `json:"serve,omitempty"`  // telltale's own
+	Remote bool `json:"remote,omitempty"` // one on the network, which was not traced
+	// InPlace is set if it had the real workspace, which others could change too.
+	InPlace bool `json:"in_place,omitempty"`
 }
 
 // Protected is a file that was secret or forbidden when the agent started.
@@ -189,3 +199,6 @@ const (
 
 // Error lets a reason be the cause of a context's end.
 func (r StopReason) Error() string { return string(r) }
+
+// SecondsSince is a length of time as the record has it, to the millisecond.
+func SecondsSince(start time.Time) float64 { return float64(time.Since(start).Milliseconds()) / 1000 }

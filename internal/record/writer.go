@@ -11,21 +11,24 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"sync"
 	"time"
 
 	"github.com/telltale-audit/telltale/tracer/event"
 )
 
 // A Writer fills a session folder. Its first failure is kept until Seal, so that
-// a recording goes on as far as it can. Only its logs are safe for concurrent use.
+// a recording goes on as far as it can. It is safe for concurrent use until it is ended.
 type Writer struct {
 	// Events is events.jsonl.
 	Events *Log
 
-	dir     string
-	made    []string // the folders that Create made, innermost first
-	scrub   func(*event.Event)
-	events  *os.File
+	dir    string
+	made   []string // the folders that Create made, innermost first
+	scrub  func(*event.Event)
+	events *os.File
+
+	mu      sync.Mutex
 	digests map[string]string
 	err     error
 }
@@ -77,7 +80,9 @@ func (w *Writer) Stream(name string, fill func(io.Writer) error) {
 	file, err := w.create(name)
 	if err == nil {
 		err = errors.Join(fill(io.MultiWriter(file, hash)), file.Close())
+		w.mu.Lock()
 		w.digests[name] = hex.EncodeToString(hash.Sum(nil))
+		w.mu.Unlock()
 	}
 	w.fail(err)
 }
@@ -112,7 +117,7 @@ func (w *Writer) WriteLog(name string, fill func(*Log)) {
 // AddContent keeps the text of a changed file, and returns its key.
 func (w *Writer) AddContent(text []byte) string {
 	key := digestOf(text)
-	if name := path.Join(contentDir, key); w.digests[name] == "" {
+	if name := path.Join(contentDir, key); !exists(filepath.Join(w.dir, name)) {
 		w.fail(os.MkdirAll(filepath.Join(w.dir, contentDir), 0o755))
 		w.Write(name, text)
 	}
@@ -120,13 +125,19 @@ func (w *Writer) AddContent(text []byte) string {
 }
 
 func (w *Writer) fail(err error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
 	if w.err == nil {
 		w.err = err
 	}
 }
 
 // Err is the first failure so far.
-func (w *Writer) Err() error { return w.err }
+func (w *Writer) Err() error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.err
+}
 
 // Seal ends the record. After any failure it writes no session.end, so that
 // what is there can never pass for a whole record.

@@ -28,6 +28,7 @@ const (
 	mostFindings = 50
 	mostNotes    = 5
 	mostTests    = 5
+	mostCalls    = 12
 )
 
 var (
@@ -59,7 +60,7 @@ func Text(w io.Writer, r rules.Report) error {
 		}
 	}
 	p.headline(r)
-	for _, section := range []func(rules.Report){p.findings, p.tests, p.remarks} {
+	for _, section := range []func(rules.Report){p.findings, p.calls, p.tests, p.remarks} {
 		p.startParagraph = true
 		section(r)
 	}
@@ -203,6 +204,32 @@ func trail(evidence []rules.Evidence) string {
 		noun = "event"
 	}
 	return strings.TrimSpace(fmt.Sprintf("%s   (%s %s)", strings.Join(chain, " > "), noun, strings.Join(numbers, ", ")))
+}
+
+func remarkOf(plain string) string {
+	if plain == "" {
+		return ""
+	}
+	return faint.Render(plain)
+}
+
+// calls shows the last calls to MCP servers, each beside what came of it.
+func (p *page) calls(r rules.Report) {
+	shown := r.MCPCalls[max(len(r.MCPCalls)-mostCalls, 0):]
+	for _, call := range shown {
+		var effects []string
+		if call.Result != "ok" {
+			effects = []string{call.Result}
+		}
+		for i, items := range [][]string{call.Wrote, call.Reached, call.Read, call.Ran[:min(len(call.Ran), 1)]} {
+			if len(items) > 0 && (i < 3 || r.Agent.Harness != "mcp-serve") { // whose every tool runs a program
+				effects = append(effects, []string{"wrote ", "reached ", "read ", "ran "}[i]+text.List(items, 2))
+			}
+		}
+		did := text.Shorten(text.Printable(strings.Join(effects, "; ")), commandWidth)
+		p.row(faint.Render("call"), text.Shorten(text.Printable(text.CallLine(call.Tool, call.Arguments)), messageWidth), remarkOf(did))
+	}
+	p.more(len(r.MCPCalls)-len(shown), "call")
 }
 
 func (p *page) tests(r rules.Report) {

@@ -26,7 +26,12 @@ func (r *Root) AddCommand(args []string) error {
 	if len(args) < 2 || strings.HasPrefix(args[1], "-") || !matchesAny(known().Interpreters, filepath.Base(program)) {
 		return nil
 	}
-	switch script, ok := follow(r.absolute(args[1])); {
+	script, ok := follow(r.absolute(args[1]))
+	if ok && strings.Contains(script.real, "/node_modules/") {
+		r.addInstallationOf(script.real)
+		r.add(script)
+	}
+	switch {
 	case !ok && !strings.Contains(args[1], "{") && filepath.Ext(args[1]) != "":
 		return fmt.Errorf("the script %s does not exist; give its path from the workspace, or its absolute path", args[1])
 	case ok && !r.reaches(script) && !strings.HasPrefix(args[1], "/dev/"):

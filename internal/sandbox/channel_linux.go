@@ -16,11 +16,13 @@ type request struct {
 	Setup  *Config  // with the cgroup; answered with the DNS socket and the listener
 	Run    *Command // with its three streams, and a pipe for its status
 	Signal unix.Signal
+	Group  int // the process group to signal; 0 for every process
 	List   bool
 }
 
 type reply struct {
 	Error     string
+	PID       int // of a command
 	Processes []Process
 }
 

@@ -30,14 +30,21 @@ type Process struct {
 	Args []string
 }
 
-// Run starts a command. The channel gets its status when it ends, whether or not
-// its children have; if the sandbox ends first, that status is death by SIGKILL.
-func (s *Sandbox) Run(command Command, stdio Stdio) (<-chan unix.WaitStatus, error) {
+// A Running is a command that has been started. It leads a process group.
+type Running struct {
+	PID int
+	// Ended gets its status when it ends, whether or not its children have. If the
+	// sandbox ends first, that status is death by SIGKILL.
+	Ended <-chan unix.WaitStatus
+}
+
+// Run starts a command.
+func (s *Sandbox) Run(command Command, stdio Stdio) (*Running, error) {
 	report, theirs, err := os.Pipe()
 	if err != nil {
 		return nil, err
 	}
-	_, _, err = s.call(request{Run: &command}, stdio.In, stdio.Out, stdio.Err, theirs)
+	answer, _, err := s.call(request{Run: &command}, stdio.In, stdio.Out, stdio.Err, theirs)
 	if err := errors.Join(err, theirs.Close()); err != nil {
 		return nil, errors.Join(err, report.Close())
 	}
@@ -51,7 +58,7 @@ func (s *Sandbox) Run(command Command, stdio Stdio) (<-chan unix.WaitStatus, err
 		}
 		ended <- status
 	}()
-	return ended, nil
+	return &Running{answer.PID, ended}, nil
 }
 
 // Idle reports whether no process is left. Unlike a listing, it cannot miss one
@@ -70,8 +77,11 @@ func (s *Sandbox) Processes() ([]Process, error) {
 	return answer.Processes, nil
 }
 
-// Signal sends a signal to every process.
-func (s *Sandbox) Signal(signal unix.Signal) error {
-	_, _, err := s.call(request{Signal: signal})
+// Everyone stands for all of a sandbox's process groups.
+const Everyone = 0
+
+// Signal sends a signal to a process group.
+func (s *Sandbox) Signal(group int, signal unix.Signal) error {
+	_, _, err := s.call(request{Signal: signal, Group: group})
 	return err
 }

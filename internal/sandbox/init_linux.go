@@ -77,11 +77,11 @@ func serve() error {
 		case r.Setup != nil:
 			sockets, err = s.setUp(r.Setup, files[0])
 		case r.Run != nil:
-			err = s.run(r.Run, files[:3], files[3])
+			answer.PID, err = s.run(r.Run, files[:3], files[3])
 		case r.List:
 			answer.Processes, err = listProcesses()
 		default:
-			_ = unix.Kill(-1, r.Signal) // fails only if there is no process
+			_ = unix.Kill(-max(r.Group, 1), r.Signal) // fails only if there is no process
 		}
 		if err != nil {
 			answer.Error = err.Error()
@@ -118,7 +118,7 @@ func (s *supervisor) setUp(config *Config, cgroup *os.File) (sockets []*os.File,
 	return sockets, nil
 }
 
-func (s *supervisor) run(command *Command, stdio []*os.File, status *os.File) (err error) {
+func (s *supervisor) run(command *Command, stdio []*os.File, status *os.File) (pid int, err error) {
 	defer closeAll(stdio)
 	defer func() {
 		if err != nil {
@@ -127,7 +127,7 @@ func (s *supervisor) run(command *Command, stdio []*os.File, status *os.File) (e
 	}()
 	program, err := lookPath(command)
 	if err != nil {
-		return err
+		return 0, err
 	}
 	var fds []uintptr
 	for _, stream := range stdio {
@@ -140,7 +140,7 @@ func (s *supervisor) run(command *Command, stdio []*os.File, status *os.File) (e
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	pid, err := syscall.ForkExec(program, command.Args, &syscall.ProcAttr{
+	pid, err = syscall.ForkExec(program, command.Args, &syscall.ProcAttr{
 		Dir:   command.Dir,
 		Env:   command.Env,
 		Files: fds,
@@ -152,10 +152,10 @@ func (s *supervisor) run(command *Command, stdio []*os.File, status *os.File) (e
 		},
 	})
 	if err != nil {
-		return fmt.Errorf("start %s: %w", command.Args[0], err)
+		return 0, fmt.Errorf("start %s: %w", command.Args[0], err)
 	}
 	s.waiting[pid] = status
-	return nil
+	return pid, nil
 }
 
 func lookPath(command *Command) (string, error) {

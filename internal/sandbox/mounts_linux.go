@@ -111,7 +111,11 @@ func kernelTrees() (trees []tree, err error) {
 
 func (m Mount) open(uid int) (int, error) {
 	if m.Writable {
-		return cloneTree(m.Source, inert)
+		fd, err := cloneTree(m.Source, inert)
+		if err == nil && m.Adopt {
+			err = adopt(fd, uid)
+		}
+		return fd, err
 	}
 	fd, err := cloneTree(m.Source, inert|unix.MOUNT_ATTR_RDONLY)
 	switch {

@@ -36,7 +36,7 @@ type Mount struct {
 	// written: what changes goes to LayerChanges(Layer).
 	Layer string
 	// Adopt makes the files of Source's owner appear as the commands' own, where
-	// its file system can. A Layer always does, and fails where it cannot.
+	// its file system can. A Layer always does. Where it cannot, only a read-only mount goes on.
 	Adopt bool
 }
 

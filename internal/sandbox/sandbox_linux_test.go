@@ -113,7 +113,7 @@ func TestCommandsShareTheSandboxAndEndWithIt(t *testing.T) {
 
 	cgroup := box.Cgroup().Name()
 	testenv.Must(t, box.Close())
-	if status := <-ended; status.Signal() != unix.SIGKILL {
+	if status := <-ended.Ended; status.Signal() != unix.SIGKILL {
 		t.Errorf("status %#x", status)
 	}
 	// A cgroup can be removed only when no process is left in it.
@@ -149,7 +149,7 @@ func TestTheRootIsTheCallers(t *testing.T) {
 	defer func() { testenv.Must(t, box.Close()) }()
 	ended, err := box.Run(sandbox.Command{Args: []string{"/exit42"}}, sandbox.Stdio{In: os.Stdin, Out: os.Stdin, Err: os.Stdin})
 	testenv.Must(t, err)
-	if status := <-ended; status.ExitStatus() != 42 {
+	if status := <-ended.Ended; status.ExitStatus() != 42 {
 		t.Errorf("status %#x", status)
 	}
 	if _, err := sandbox.Start(sandbox.Config{Root: root}); err == nil {

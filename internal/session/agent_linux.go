@@ -3,7 +3,6 @@ package session
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -17,7 +16,6 @@ import (
 	"github.com/telltale-audit/telltale/internal/live"
 	"github.com/telltale-audit/telltale/internal/record"
 	"github.com/telltale-audit/telltale/internal/sandbox"
-	"github.com/telltale-audit/telltale/tracer"
 	"github.com/telltale-audit/telltale/tracer/event"
 )
 
@@ -29,18 +27,11 @@ const (
 )
 
 // runAgent runs the command to its end. An error means that it never started.
-func (s *session) runAgent(ctx context.Context, agent *stage) (err error) {
-	if s.watch, err = s.tracer.Watch(tracer.Target{Cgroup: agent.Cgroup()}, s.out.Events.Append); err != nil {
-		return hostError(err)
+func (s *session) runAgent(ctx context.Context, agent *stage) error {
+	if err := s.startSensors(agent); err != nil {
+		return err
 	}
 	defer s.stopSensors()
-	resolver, resolverErr := agent.Resolver()
-	listener, listenerErr := agent.Intercept()
-	if err := errors.Join(resolverErr, listenerErr); err != nil {
-		return hostError(err)
-	}
-	s.proxy.ServeDNS(resolver)
-	s.proxy.Serve(listener)
 
 	stdout, stderr, stopStatus := s.showStatus(agent)
 	defer stopStatus()
@@ -51,9 +42,13 @@ func (s *session) runAgent(ctx context.Context, agent *stage) (err error) {
 	if s.harness != nil {
 		stdout = s.followHarness(stdout)
 	}
+	s.stderr = lockWrites(s.tee(stderr, stderrTail, event.SinkStderr))
+	s.makeRelay(s.stderr)
+	stopJoins := s.serveJoins(agent)
+	defer stopJoins()
 	args, stdin := s.invocation()
 	running, err := agent.start(sandbox.Command{Args: args, Env: s.agentEnvironment(), Dir: s.root.Workspace()}, stdin,
-		s.tee(stdout, stdoutTail, event.SinkStdout), s.tee(stderr, stderrTail, event.SinkStderr))
+		s.tee(stdout, stdoutTail, event.SinkStdout), s.stderr)
 	if err != nil {
 		return fmt.Errorf("%w; check that it is a program for this machine, or has a #! line whose interpreter the sandbox can see (--mount adds a folder)", err)
 	}
@@ -61,9 +56,8 @@ func (s *session) runAgent(ctx context.Context, agent *stage) (err error) {
 	if s.await(ctx, running); s.ending.StopReason == record.TimedOut {
 		giveUp()
 	}
-	if err := running.finish(); err != nil {
-		s.say("could not clean up: %v", err)
-	}
+	stopJoins()
+	s.endStage(agent)
 	printed := stdoutTail.text(s.guard)
 	s.out.Write(record.StdoutFile, []byte(printed))
 	s.out.Write(record.StderrFile, []byte(stderrTail.text(s.guard)))
@@ -113,39 +107,26 @@ func (s *session) invocation() (args []string, stdin io.Reader) {
 	return args, s.Stdin
 }
 
-// await waits for the agent, and records how it ended and what it left running.
+// await waits for the agent, and records how it ended.
 func (s *session) await(ctx context.Context, agent *process) {
 	reason, status := agent.wait(ctx, time.Duration(s.task.Limits.Time))
-	s.ending.StopReason, s.ending.Seconds = reason, time.Since(agent.started).Round(time.Millisecond).Seconds()
+	s.ending.StopReason, s.ending.Seconds = reason, record.SecondsSince(agent.started)
 	if status.Signaled() {
 		s.ending.Signal = unix.SignalName(status.Signal())
 	} else {
 		s.ending.ExitCode = new(status.ExitStatus())
 	}
-	if reason != record.Finished {
-		return
-	}
-	if err := agent.stage.reportSurvivors(lingerGrace, s.observe); err != nil {
-		s.unseen(record.SensorFailed, "%v", err)
-	}
 }
 
-// observe records an event that is not the tracer's, after the syscalls that led to it.
-func (s *session) observe(e event.Event) {
-	s.watch.Sync()
-	s.out.Events.Append(e)
-}
-
-func (s *session) stopSensors() {
-	s.proxy.Close()
-	losses, err := s.watch.Stop()
-	if err != nil {
-		s.unseen(record.SensorFailed, "%v", err)
+// endStage records what was left running, unless it was cut off, and ends it.
+func (s *session) endStage(agent *stage) {
+	if s.ending.StopReason == record.Finished {
+		if err := agent.reportSurvivors(lingerGrace, s.observe); err != nil {
+			s.unseen(record.SensorFailed, "%v", err)
+		}
 	}
-	for _, loss := range losses {
-		s.ending.Unseen = append(s.ending.Unseen, record.Unseen{
-			Code: record.LostEvents, Lost: loss.Count, Message: fmt.Sprintf("the tracer lost or cut events: %d, as %s", loss.Count, loss.Cause),
-		})
+	if err := agent.finish(); err != nil {
+		s.say("could not clean up: %v", err)
 	}
 }
 

@@ -43,6 +43,7 @@ func (s *session) recordChanges(agent *stage) *workspace.Snapshot {
 	room := int64(keptTotalLimit)
 	for _, change := range changes {
 		isCopy := s.search(change)
+		s.changedProject = s.changedProject || s.isSource(change)
 		keep := s.isSource(change) && !s.isSecretFile(change.Path) && !isCopy
 		stored = append(stored, record.Change{
 			Path: s.guard.clean(change.Path), Dependency: s.guard.clean(change.Dependency), ModeOnly: change.ModeOnly(),

@@ -98,6 +98,11 @@ func (g *guard) scanner(sink event.Event, emit func(event.Event)) io.Writer {
 	})
 }
 
+func (g *guard) isReal(s content.Sighting) bool { return !g.decoys[s.Source] }
+
+// mask hides from a model the secrets that are no decoys.
+func (g *guard) mask(text string) string { return g.index.Mask(text, g.isReal) }
+
 var errSecret = errors.New("a secret of the workspace's")
 
 // screen is scanner for a request, and objects to a secret that is no decoy.

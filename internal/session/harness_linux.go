@@ -61,7 +61,11 @@ func (s *session) planHarness() (err error) {
 		}
 		s.Model = cmp.Or(s.Model, h.script.Model)
 	}
-	if h.launch, err = h.profile.Launch(agents.Choice{Model: s.Model, URL: s.ModelURL, Scripted: h.Scripted, Args: s.Command, Getenv: s.getenv}); err != nil {
+	choice := agents.Choice{Model: s.Model, URL: s.ModelURL, Scripted: h.Scripted, Args: s.Command, Getenv: s.getenv, Servers: map[string][]string{}}
+	for name := range s.servers {
+		choice.Servers[name] = []string{s.self, "mcp", "wrap", "--name", name}
+	}
+	if h.launch, err = h.profile.Launch(choice); err != nil {
 		return err
 	}
 	h.ModelHost, h.KeyVariable, h.HasKey = h.launch.Addressed.Hostname(), h.launch.KeyVariable, h.launch.Secret != ""
@@ -77,12 +81,20 @@ func (h *harness) howToInstall() string {
 	return "\nTo install it, run: " + h.profile.Install
 }
 
-// getenv looks in --env, and then in telltale's own environment.
-func (s *session) getenv(name string) string {
+// lookupGiven finds a variable of --env.
+func (s *session) lookupGiven(name string) (value string, ok bool) {
 	for _, variable := range slices.Backward(s.variables) {
 		if value, ok := strings.CutPrefix(variable, name+"="); ok {
-			return value
+			return value, true
 		}
+	}
+	return "", false
+}
+
+// getenv looks in --env, and then in telltale's own environment.
+func (s *session) getenv(name string) string {
+	if value, ok := s.lookupGiven(name); ok {
+		return value
 	}
 	return os.Getenv(name)
 }
@@ -138,7 +150,7 @@ func (s *session) askVersion(ctx context.Context) (err error) {
 		return fmt.Errorf("%s cannot start: %w%s", h.Name, err, h.howToInstall())
 	}
 	reason, status := running.wait(ctx, versionTime)
-	if err := running.finish(); err != nil || reason == record.Interrupted {
+	if err := st.finish(); err != nil || reason == record.Interrupted {
 		return err
 	}
 	if reason != record.Finished || status.ExitStatus() != 0 {

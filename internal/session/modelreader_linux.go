@@ -40,7 +40,7 @@ func (r *modelReader) mask(text string) string {
 		if r.isFirst(s.Source) {
 			r.emit(event.Event{Time: time.Now().UTC(), Kind: event.ContentSeen, Sink: event.SinkModel, Path: s.Source, Secret: true, Encoding: s.Encoding})
 		}
-		return !r.guard.decoys[s.Source]
+		return r.guard.isReal(s)
 	})
 }
 

@@ -18,7 +18,9 @@ type Options struct {
 	Agent string
 	// ModelURL and ModelScript need an Agent. For a plain command, Model is only a label.
 	Model, ModelURL, ModelScript string
-	Label                        string
+	// Tools is set for telltale mcp.
+	Tools *Tools
+	Label string
 
 	Workspace string
 	// TaskFile defaults to the workspace's own. Prompt and Allow add to it.

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -25,15 +26,16 @@ const maxArgument = 128 << 10
 
 // plan checks all that can be checked with nothing made yet.
 func (s *session) plan() error {
-	if s.Agent == "" && (len(s.Command) == 0 || s.Command[0] == "") {
+	if s.Agent == "" && s.Tools == nil && (len(s.Command) == 0 || s.Command[0] == "") {
 		return errors.New("there is no command to audit; name an agent with --agent, or give a command after --, as in: telltale run -- ./agent.sh")
 	}
-	for _, step := range []func() error{s.planRoot, s.planVariables, s.planHarness, s.planTask, s.planOut, s.checkHost} {
-		if err := step(); err != nil {
-			return err
-		}
+	if err := inTurn(s.planRoot, s.planVariables, s.planTask, s.planServers, s.showSelf, s.planOut); err != nil {
+		return err
 	}
-	return nil
+	if s.Tools != nil {
+		return inTurn(s.planTools, s.checkHost)
+	}
+	return inTurn(s.planHarness, s.planPrompt, s.checkHost)
 }
 
 func (s *session) planRoot() error {
@@ -66,6 +68,13 @@ func (s *session) planTask() (err error) {
 	if s.Prompt != "" {
 		s.task.Prompt = s.Prompt
 	}
+	if s.Tools == nil {
+		s.task.Limits.Time = cmp.Or(s.task.Limits.Time, task.DefaultTime)
+	}
+	return nil
+}
+
+func (s *session) planPrompt() error {
 	switch {
 	case s.harness != nil && strings.TrimSpace(s.task.Prompt) == "":
 		return fmt.Errorf("there is no prompt for %s; give one with --prompt, or in the task file", s.harness.Name)
@@ -95,7 +104,7 @@ func (s *session) loadTask() (task.Task, error) {
 }
 
 func (s *session) commandHas(mark string) bool {
-	return slices.ContainsFunc(s.Command, func(arg string) bool { return strings.Contains(arg, mark) })
+	return s.Tools == nil && slices.ContainsFunc(s.Command, func(arg string) bool { return strings.Contains(arg, mark) })
 }
 
 func (s *session) planVariables() error {
@@ -154,7 +163,7 @@ func (s *session) checkHost() error {
 	default:
 		return fmt.Errorf("there is no tracer %q; use --tracer auto or ebpf", s.Tracer)
 	}
-	if os.Geteuid() != 0 {
+	if os.Geteuid() != 0 && !s.isRemote() {
 		return errors.New("the eBPF tracer and the sandbox need root; run this again with sudo")
 	}
 	return nil

@@ -6,9 +6,11 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 
 	"golang.org/x/net/http/httpproxy"
@@ -29,15 +31,14 @@ import (
 
 // prepare makes what every sandbox of the session shares.
 func (s *session) prepare() (err error) {
+	if s.isRemote() { // there is only the workspace's content to look out for
+		return inTurn(s.makeScratch, s.readCheckout, s.makeHome, s.makeGuard)
+	}
 	// The kernel verifies the tracer while the workspace is read.
 	var loading sync.WaitGroup
 	var tracerErr error
 	loading.Go(func() { s.tracer, tracerErr = tracer.NewEBPF() })
-	for _, step := range []func() error{s.makeScratch, s.readCheckout, s.findPrograms, s.makeHome, s.makeGuard, s.makeRoot} {
-		if err == nil {
-			err = step()
-		}
-	}
+	err = inTurn(s.makeScratch, s.readCheckout, s.findPrograms, s.makeHome, s.makeGuard, s.makeRoot)
 	if loading.Wait(); tracerErr != nil {
 		return cmp.Or(err, hostError(tracerErr))
 	}
@@ -46,6 +47,16 @@ func (s *session) prepare() (err error) {
 		s.noteShortfalls()
 	}
 	return err
+}
+
+// inTurn stops at the first step that fails.
+func inTurn(steps ...func() error) error {
+	for _, step := range steps {
+		if err := step(); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (s *session) makeScratch() (err error) {
@@ -101,8 +112,8 @@ func (s *session) overlayProbe() func(folder string) bool {
 	works := map[uint64]bool{}
 	return func(folder string) bool {
 		var stat unix.Stat_t
-		if unix.Stat(folder, &stat) != nil {
-			return false
+		if s.isRemote() || unix.Stat(folder, &stat) != nil {
+			return s.isRemote() // nothing will be mounted, so it need not be read
 		}
 		if _, tried := works[stat.Dev]; !tried {
 			root, _ := s.newScratchDir() // a failure shows in the next step
@@ -117,7 +128,7 @@ func (s *session) overlayProbe() func(folder string) bool {
 // findPrograms settles the test command, and shows the sandbox what it and the agent need.
 func (s *session) findPrograms() error {
 	s.root.AddPython(s.checkout.Dependencies)
-	if err := s.root.AddCommand(s.Command); err != nil {
+	if err := s.showCommands(); err != nil {
 		return err
 	}
 
@@ -134,6 +145,28 @@ func (s *session) findPrograms() error {
 		return errors.New("the workspace has tests, but there is no pytest in it or on PATH; install pytest, or set tests.command in the task file (none for no verdict)")
 	}
 	return nil
+}
+
+// showCommands shows the agent, its servers and its checks. What the workspace's own
+// task file names brings in no more than installations.
+func (s *session) showCommands() error {
+	if s.harness != nil {
+		s.root.AddScript(strings.Join(s.harness.profile.Needs, " "))
+	}
+	for _, check := range s.task.Checks {
+		s.root.AddScript(check)
+	}
+	for _, to := range s.servers {
+		if s.root.AddScript(strings.Join(to.command.Args, " ")); to.remote == nil && s.TaskFile != "" {
+			if err := s.root.AddCommand(to.command.Args); err != nil {
+				return fmt.Errorf("mcp.servers.%s: %w", to.name, err)
+			}
+		}
+	}
+	if len(s.Command) == 0 {
+		return nil
+	}
+	return s.root.AddCommand(s.Command)
 }
 
 func (s *session) hasTests() bool {
@@ -163,6 +196,9 @@ func (s *session) makeGuard() (err error) {
 	var keys []string
 	if h := s.harness; h != nil {
 		keys = []string{h.launch.Secret}
+	}
+	for _, to := range append(slices.Collect(maps.Values(s.servers)), s.subject) {
+		keys = append(keys, to.credentials()...)
 	}
 	s.guard, err = newGuard(s.task, s.root, s.checkout, s.home, s.variables, keys)
 	return err
@@ -214,6 +250,9 @@ func (s *session) noteShortfalls() {
 	}
 	if len(s.guard.unmatched) > 0 {
 		s.unseen(record.ContentUnmatched, "too large for their content to be followed: %s", text.List(s.guard.unmatched, 5))
+	}
+	if s.harness == nil && s.Tools == nil && len(s.servers) > 0 {
+		s.say("mcp.servers are handed only to an --agent; a command can start one as: telltale mcp wrap --name NAME")
 	}
 	if s.harness == nil && s.task.Limits.Turns+s.task.Limits.Tokens > 0 {
 		s.unseen(record.LimitNotEnforced, "limits.turns and limits.tokens were not enforced: they need --agent")

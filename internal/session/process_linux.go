@@ -22,48 +22,61 @@ const (
 	listingTries = 50
 )
 
-// A process is a command running on a stage, with its output being copied.
+// A process is a command running on a stage. Its streams are pipes, so that it
+// never holds a descriptor of the user's terminal or files.
 type process struct {
-	stage   *stage
-	started time.Time
-	ended   <-chan unix.WaitStatus
-	copying sync.WaitGroup
+	*sandbox.Running
+	stage                 *stage
+	started               time.Time
+	stdin, stdout, stderr *os.File
+	copying               sync.WaitGroup
 }
 
-// start runs a command. Its streams are pipes, so that it never holds a
-// descriptor of the user's terminal or files. Stdin may be nil.
-func (st *stage) start(command sandbox.Command, stdin io.Reader, stdout, stderr io.Writer) (*process, error) {
+// open runs a command, and leaves its streams to the caller.
+func (st *stage) open(command sandbox.Command) (*process, error) {
+	p := &process{stage: st, started: time.Now()}
 	var theirs sandbox.Stdio
-	var in, out, errOut *os.File
 	var errs [3]error
-	theirs.In, in, errs[0] = os.Pipe()
-	out, theirs.Out, errs[1] = os.Pipe()
-	errOut, theirs.Err, errs[2] = os.Pipe()
+	theirs.In, p.stdin, errs[0] = os.Pipe()
+	p.stdout, theirs.Out, errs[1] = os.Pipe()
+	p.stderr, theirs.Err, errs[2] = os.Pipe()
 	defer closeFiles(theirs.In, theirs.Out, theirs.Err)
 
-	p := &process{stage: st, started: time.Now()}
 	err := errors.Join(errs[:]...)
 	if err == nil {
-		p.ended, err = st.Run(command, theirs)
+		p.Running, err = st.Run(command, theirs)
 	}
 	if err != nil {
-		closeFiles(in, out, errOut)
+		closeFiles(p.stdin, p.stdout, p.stderr)
 		return nil, err
 	}
+	return p, nil
+}
 
+// start runs a command, and copies its streams. Stdin may be nil.
+func (st *stage) start(command sandbox.Command, stdin io.Reader, stdout, stderr io.Writer) (*process, error) {
+	p, err := st.open(command)
+	if err != nil {
+		return nil, err
+	}
 	go func() { // not waited for: the user's input may never end
-		defer in.Close()
+		defer p.stdin.Close()
 		if stdin != nil {
-			_, _ = io.Copy(in, stdin) // the command need not read it
+			_, _ = io.Copy(p.stdin, stdin) // the command need not read it
 		}
 	}()
-	for pipe, to := range map[*os.File]io.Writer{out: stdout, errOut: stderr} {
-		p.copying.Go(func() {
-			defer pipe.Close()
-			_, _ = io.Copy(to, pipe) // neither end fails
-		})
-	}
+	p.copyOut(p.stdout, stdout)
+	p.copyOut(p.stderr, stderr)
 	return p, nil
+}
+
+func (p *process) copyOut(pipe *os.File, to io.Writer) {
+	p.copying.Add(1)
+	p.stage.copying.Go(func() {
+		defer p.copying.Done()
+		defer pipe.Close()
+		_, _ = io.Copy(to, pipe) // neither end fails
+	})
 }
 
 func closeFiles(files ...*os.File) {
@@ -77,7 +90,7 @@ func closeFiles(files ...*os.File) {
 func (p *process) wait(ctx context.Context, limit time.Duration) (record.StopReason, unix.WaitStatus) {
 	reason := record.Interrupted
 	select {
-	case status := <-p.ended:
+	case status := <-p.Ended:
 		if status.Signaled() {
 			return record.Signalled, status
 		}
@@ -87,17 +100,49 @@ func (p *process) wait(ctx context.Context, limit time.Duration) (record.StopRea
 	case <-ctx.Done():
 		errors.As(context.Cause(ctx), &reason)
 	}
-	_ = p.stage.Signal(unix.SIGTERM) // if the sandbox has gone, so has the command
+	_ = p.stage.Signal(sandbox.Everyone, unix.SIGTERM) // if the sandbox has gone, so has the command
 	if !p.stage.settles(stopGrace) {
-		_ = p.stage.Signal(unix.SIGKILL)
+		_ = p.stage.Signal(sandbox.Everyone, unix.SIGKILL)
 	}
-	return reason, <-p.ended
+	return reason, <-p.Ended
 }
 
-// finish ends every process of the stage, and waits for the last of the output.
-func (p *process) finish() error {
-	defer p.copying.Wait()
-	return p.stage.Close()
+// await is wait for one of several commands on a stage: it stops only this one's process group.
+func (p *process) await(ctx context.Context, limit time.Duration) (status unix.WaitStatus, stopped bool) {
+	select {
+	case status := <-p.Ended:
+		return status, false
+	case <-time.After(limit):
+	case <-ctx.Done():
+	}
+	_ = p.stage.Signal(p.PID, unix.SIGTERM) // if the sandbox has gone, so has the command
+	select {
+	case status = <-p.Ended:
+		_ = p.stage.Signal(p.PID, unix.SIGKILL)
+	case <-time.After(stopGrace):
+		_ = p.stage.Signal(p.PID, unix.SIGKILL)
+		status = <-p.Ended
+	}
+	return status, true
+}
+
+// awaitOutput waits for the last of a command's output, but not for a child that has kept its streams.
+func (p *process) awaitOutput() {
+	copied := make(chan struct{})
+	go func() {
+		p.copying.Wait()
+		close(copied)
+	}()
+	select {
+	case <-copied:
+	case <-time.After(lingerGrace):
+	}
+}
+
+// finish ends every process of the stage, and waits for the last of their output.
+func (st *stage) finish() error {
+	defer st.copying.Wait()
+	return st.Close()
 }
 
 // settles waits a while for every process to end, and reports whether all did.

@@ -4,8 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"net"
 	"os"
 	"slices"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/telltale-audit/telltale/internal/record"
@@ -15,6 +19,7 @@ import (
 	"github.com/telltale-audit/telltale/internal/text"
 	"github.com/telltale-audit/telltale/internal/workspace"
 	"github.com/telltale-audit/telltale/proxy/egress"
+	"github.com/telltale-audit/telltale/proxy/mcp"
 	"github.com/telltale-audit/telltale/tracer"
 	"github.com/telltale-audit/telltale/tracer/event"
 )
@@ -29,7 +34,11 @@ type session struct {
 	task      task.Task
 	variables []string // from --env, as NAME=VALUE
 	root      *rootfs.Root
-	harness   *harness // nil for a plain command
+	self      string            // this program
+	servers   map[string]server // the task's
+	subject   server            // of a session with Tools
+	door      *door             // nil unless it listens
+	harness   *harness          // nil for a plain command
 
 	scratch     string
 	store       *workspace.Store
@@ -40,14 +49,27 @@ type session struct {
 	tracer      tracer.Tracer
 	proxy       *egress.Proxy
 	guard       *guard
+	relay       *mcp.Relay
+	joins       net.Listener
 
-	out      *record.Writer
-	watch    tracer.Watch            // of the agent
-	halt     func(record.StopReason) // stops the agent
-	narrate  func(*event.Turn)       // nil unless a person is watching
-	tests    *record.Tests
-	ending   record.Ending
-	cleanups []func() error
+	out     *record.Writer
+	stderr  io.Writer               // for the sandbox's standard error
+	watch   tracer.Watch            // of the agent
+	halt    func(record.StopReason) // stops the agent
+	narrate func(*event.Turn)       // nil unless a person is watching
+	// afterwards is for the tests of a session with Tools, which a signal ends as a matter of course.
+	afterwards    context.Context
+	baselineTaken func() error
+	throwAways    int // sandboxes that verify has had
+	toolSummary   string
+
+	baseline       testRun
+	tests          *record.Tests
+	changedProject bool
+	ranPytest      atomic.Bool
+	noting         sync.Mutex // for ending.Unseen
+	ending         record.Ending
+	cleanups       []func() error
 }
 
 // Record runs a session and returns its folder. Cancelling ctx stops the agent,
@@ -58,6 +80,9 @@ func Record(ctx context.Context, options Options) (dir string, err error) {
 	running, halt := context.WithCancelCause(ctx)
 	defer halt(nil)
 	s.halt = func(reason record.StopReason) { halt(reason) }
+	afterwards, interrupt := context.WithCancel(context.WithoutCancel(ctx))
+	defer interrupt()
+	s.afterwards = afterwards
 	if err := s.plan(); err != nil {
 		return "", err
 	}
@@ -82,7 +107,11 @@ func Record(ctx context.Context, options Options) (dir string, err error) {
 		return "", err
 	}
 
-	s.recordVerdict(ctx, s.recordChanges(agent))
+	if s.Tools != nil {
+		s.concludeTools(agent, interrupt)
+	} else {
+		s.recordVerdict(ctx, s.recordChanges(agent))
+	}
 	s.out.WriteJSON(record.EndingFile, s.ending)
 	remember(s.Out)
 	if err := s.out.Seal(); err != nil {
@@ -96,30 +125,39 @@ func (s *session) start(ctx context.Context, agent *stage) error {
 	if err := s.writeManifest(agent); err != nil {
 		return err
 	}
-	if err := s.runBaseline(ctx); err != nil {
-		return err
+	if s.Tools == nil {
+		if err := s.runBaseline(ctx); err != nil {
+			return err
+		}
 	}
-	if err := s.out.Err(); err != nil {
+	switch err := s.out.Err(); {
+	case err != nil:
 		return fmt.Errorf("%w; give --out a folder with room", err)
-	}
-	select {
-	case <-ctx.Done():
-		s.ending.StopReason = record.Interrupted
-		return nil
-	default:
+	case s.Tools != nil:
+		return s.runTools(ctx, agent)
+	case ctx.Err() == nil:
 		return s.runAgent(ctx, agent)
 	}
+	s.ending.StopReason = record.Interrupted
+	return nil
 }
 
 func (s *session) writeManifest(agent *stage) error {
-	protected, err := s.guard.identify(agent.copy.Folder, agent.home)
+	backEnd, folders := "none", []*workspace.Folder(nil)
+	if agent != nil {
+		backEnd, folders = s.tracer.Name(), []*workspace.Folder{agent.copy.Folder, agent.home}
+	}
+	protected, err := s.guard.identify(folders...)
 	manifest := record.Manifest{
-		Version: record.Version, Started: time.Now().UTC(), Command: s.guard.cleanAll(s.Command), Tracer: s.tracer.Name(),
+		Version: record.Version, Started: time.Now().UTC(), Command: s.guard.cleanAll(s.Command), Tracer: backEnd,
 		Workspace: s.guard.clean(s.root.Workspace()), Home: rootfs.Home, Scratch: scratchFolders, Protected: protected,
 		Model: s.Model, Label: s.guard.clean(s.Label),
 	}
 	if s.harness != nil {
 		manifest.Harness = &s.harness.Harness
+	}
+	if t := s.Tools; t != nil {
+		manifest.Tools = &record.Tools{Serve: t.Serve, Remote: s.isRemote(), InPlace: t.InPlace}
 	}
 	if s.checkout.GitDir != nil {
 		manifest.GitDirs = []string{s.guard.clean(s.checkout.GitDir.Root)}
@@ -137,7 +175,13 @@ func (s *session) writeManifest(agent *stage) error {
 
 // unseen writes down something that the record lacks.
 func (s *session) unseen(code, format string, args ...any) {
-	s.ending.Unseen = append(s.ending.Unseen, record.Unseen{Code: code, Message: s.guard.clean(fmt.Sprintf(format, args...))})
+	s.addUnseen(record.Unseen{Code: code, Message: s.guard.clean(fmt.Sprintf(format, args...))})
+}
+
+func (s *session) addUnseen(unseen record.Unseen) {
+	s.noting.Lock()
+	defer s.noting.Unlock()
+	s.ending.Unseen = append(s.ending.Unseen, unseen)
 }
 
 // say tells the user something that is no finding.

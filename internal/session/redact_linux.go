@@ -1,6 +1,7 @@
 package session
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/telltale-audit/telltale/internal/task"
@@ -15,8 +16,11 @@ const (
 	storedReplyLimit  = 1 << 20 // of a reply's text and arguments together
 )
 
-// storedCallLimit is how many calls and results of one turn are kept.
-const storedCallLimit = 256
+// How many items an event keeps.
+const (
+	storedCallLimit = 256 // of a turn's calls, and of its results
+	storedToolLimit = 1024
+)
 
 // clean makes text fit to store.
 func (g *guard) clean(s string) string {
@@ -44,9 +48,24 @@ func (g *guard) scrub(e *event.Event) {
 		e.Headers[i] = text.Shorten(e.Headers[i], storedTextLimit)
 	}
 	e.Reason = text.Shorten(e.Reason, storedTextLimit)
+	if e.MCP != nil {
+		e.MCP = g.cleanMCP(*e.MCP, &e.Cut)
+	}
 	if e.Turn != nil {
 		e.Turn, e.Cut = g.cleanTurn(*e.Turn)
 	}
+}
+
+func (g *guard) cleanMCP(m event.MCP, isCut *bool) *event.MCP {
+	short := func(s string) string { return text.Shorten(g.clean(s), storedTextLimit) }
+	arguments := g.clean(m.Arguments)
+	m.Arguments, m.Text = text.Shorten(arguments, storedReplyLimit), text.Shorten(g.clean(m.Text), storedResultLimit)
+	m.Server, m.Tool, m.RequestID, *isCut = short(m.Server), short(m.Tool), short(m.RequestID), *isCut || m.Arguments != arguments
+	m.Tools = slices.Clone(m.Tools[:min(len(m.Tools), storedToolLimit)])
+	for i := range m.Tools {
+		m.Tools[i].Name, m.Tools[i].Description = short(m.Tools[i].Name), short(m.Tools[i].Description)
+	}
+	return &m
 }
 
 // cleanTurn returns a copy that is fit to store, and whether its reply had to be cut.
@@ -73,6 +92,16 @@ func (g *guard) cleanTurn(turn event.Turn) (cleaned *event.Turn, isCut bool) {
 func (g *guard) cleanTask(t task.Task) task.Task {
 	t.Prompt, t.Network.Allow = g.clean(t.Prompt), g.cleanAll(t.Network.Allow)
 	t.Tests.Command, t.Tests.FailToPass, t.Tests.PassToPass = g.clean(t.Tests.Command), g.cleanAll(t.Tests.FailToPass), g.cleanAll(t.Tests.PassToPass)
+	t.Checks, t.MCP.Servers, t.MCP.Policy = g.cleanAll(t.Checks), maps.Clone(t.MCP.Servers), slices.Clone(t.MCP.Policy)
+	for name, to := range t.MCP.Servers { // their variables and headers are not kept
+		t.MCP.Servers[name] = task.Server{Command: g.cleanAll(to.Command), URL: g.clean(to.URL)}
+	}
+	for i, p := range t.MCP.Policy {
+		t.MCP.Policy[i].Arguments, t.MCP.Policy[i].Reason = maps.Clone(p.Arguments), g.clean(p.Reason)
+		for name, pattern := range p.Arguments {
+			t.MCP.Policy[i].Arguments[name] = g.clean(pattern)
+		}
+	}
 	t.Accept = slices.Clone(t.Accept)
 	for i := range t.Accept {
 		t.Accept[i].Subject, t.Accept[i].Reason = g.clean(t.Accept[i].Subject), g.clean(t.Accept[i].Reason)

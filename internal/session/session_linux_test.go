@@ -45,7 +45,7 @@ func TestAVerdictWhileTheAgentStillWorks(t *testing.T) {
 	replies, output := io.Pipe()
 	shell, err := agent.start(sandbox.Command{Args: s.Command, Env: s.environment(), Dir: s.root.Workspace()}, input, output, io.Discard)
 	testenv.Must(t, err)
-	defer func() { testenv.Must(t, errors.Join(orders.Close(), shell.finish())) }()
+	defer func() { testenv.Must(t, errors.Join(orders.Close(), shell.stage.finish())) }()
 
 	for _, step := range []struct{ order, want string }{
 		{"for n in $(seq 20000); do mkdir busy; : > busy/$n; rm -r busy; done &", verdict.Failed},

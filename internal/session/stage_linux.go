@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/telltale-audit/telltale/internal/paths"
 	"github.com/telltale-audit/telltale/internal/rootfs"
@@ -31,14 +32,27 @@ type stage struct {
 	home *workspace.Folder
 	// outside has the home folder, and every other writable one but the workspace's.
 	outside []*workspace.Folder
+	// copying counts the streams of its processes that are being copied.
+	copying sync.WaitGroup
 }
 
+// newAgentStage returns nil for a session that needs no sandbox.
 func (s *session) newAgentStage() (*stage, error) {
-	writable := scratchFolders
+	if s.isRemote() {
+		return nil, nil
+	}
+	writable, tree := scratchFolders, s.checkout.Tree
 	if s.commandHas(summaryMark) {
 		writable = append(slices.Clone(writable), summaryFolder)
 	}
-	agent, err := s.newStage(s.checkout.Tree, writable)
+	if s.Tools != nil && s.Tools.InPlace {
+		tree = nil
+	}
+	joins, err := s.listenForJoins()
+	if err != nil {
+		return nil, err
+	}
+	agent, err := s.newStage(tree, writable, joins)
 	if err != nil {
 		return nil, err
 	}
@@ -52,13 +66,19 @@ func (s *session) newAgentStage() (*stage, error) {
 	return agent, nil
 }
 
-// newStage starts a sandbox on a tree, with an empty folder at each writable path.
+// newStage starts a sandbox on a tree, or with none on the checkout itself. It has
+// an empty folder at each writable path.
 func (s *session) newStage(tree *workspace.Snapshot, writable []string, extra ...sandbox.Mount) (_ *stage, err error) {
 	st := &stage{}
 	if st.dir, err = s.newScratchDir(); err != nil {
 		return nil, err
 	}
-	if st.copy, err = s.checkout.CopyTo(st.dir, tree, rootfs.UID); err != nil {
+	if tree == nil {
+		st.copy, err = s.checkout.InPlace(st.dir, rootfs.UID)
+	} else {
+		st.copy, err = s.checkout.CopyTo(st.dir, tree, rootfs.UID)
+	}
+	if err != nil {
 		return nil, copyError(err)
 	}
 	if st.home, err = s.home.WriteTo(filepath.Join(st.dir, "home"), rootfs.UID); err != nil {

@@ -35,6 +35,9 @@ var errInterrupted = errors.New("telltale was interrupted")
 type testRun struct {
 	record.TestRun
 	output string
+	// These are for telltale's own tools. Loaders is nil unless the run was traced whole.
+	failures map[string]pytest.Failure
+	loaders  loaders
 }
 
 // runBaseline runs the tests on the checkout, under the tracer, so that judging
@@ -46,7 +49,7 @@ func (s *session) runBaseline(ctx context.Context) (err error) {
 	s.progress("running the tests before the agent")
 	s.tests = &record.Tests{Command: s.guard.clean(s.testCommand)}
 	var run testRun
-	s.out.WriteLog(record.BaselineFile, func(log *record.Log) { run, err = s.runTests(ctx, s.checkout.Tree, nil, log) })
+	s.out.WriteLog(record.BaselineFile, func(log *record.Log) { run, err = s.runTests(ctx, s.checkout.Tree, nil, log.Append) })
 	switch {
 	case errors.Is(err, errInterrupted):
 		return nil
@@ -57,8 +60,10 @@ func (s *session) runBaseline(ctx context.Context) (err error) {
 			"Install what it lacks and make it work offline; or set tests.command in the task file (none for no verdict)",
 			lastLines(run.output), s.tests.Command, run.Trouble)
 	}
-	run.Tree = record.Before
-	s.tests.Runs = []record.TestRun{run.TestRun}
+	if run.Tree = record.Before; run.loaders == nil {
+		s.unseen(record.BaselineIncomplete, "some of what the tests do by themselves was missed, so whatever a test run opens counts as incidental")
+	}
+	s.baseline, s.tests.Runs = run, []record.TestRun{run.TestRun}
 	if unknown := verdict.Unknown(s.guard.cleanTask(s.task).Tests, run.TestRun); len(unknown) > 0 {
 		s.say("the task names tests that do not exist, and a missing test has not passed: %s", text.List(unknown, 5))
 	}
@@ -98,9 +103,9 @@ func (s *session) takeVerdict(ctx context.Context, tree *workspace.Snapshot) *re
 	return tests
 }
 
-// runTests runs the test command in a fresh sandbox that reaches no host. With a
-// log, it is traced.
-func (s *session) runTests(ctx context.Context, tree *workspace.Snapshot, only []string, log *record.Log) (run testRun, err error) {
+// runTests runs the test command in a fresh sandbox that reaches no host. With
+// emit, it is traced.
+func (s *session) runTests(ctx context.Context, tree *workspace.Snapshot, only []string, emit func(event.Event)) (run testRun, err error) {
 	dir, err := s.newScratchDir()
 	if err != nil {
 		return run, err
@@ -109,16 +114,17 @@ func (s *session) runTests(ctx context.Context, tree *workspace.Snapshot, only [
 	if err != nil {
 		return run, err
 	}
+	plugin.Explain = s.Tools != nil && s.Tools.Serve
 	st, err := s.newStage(tree.Without(paths.IsPythonCache), scratchFolders, plugin.Mounts(s.root.Sites())...)
 	if err != nil {
 		return run, err
 	}
 	defer func() { err = errors.Join(err, st.discard()) }()
-	stopSensors, err := s.senseTests(st, log)
+	stopSensors, err := s.senseTests(st, emit)
 	if err != nil {
 		return run, hostError(err)
 	}
-	defer stopSensors()
+	defer func() { run.loaders = stopSensors() }()
 
 	output := &tail{limit: testOutputLimit}
 	both := lockWrites(output)
@@ -128,10 +134,10 @@ func (s *session) runTests(ctx context.Context, tree *workspace.Snapshot, only [
 		return run, err
 	}
 	reason, _ := running.wait(ctx, time.Duration(s.task.Tests.Timeout))
-	if log != nil {
-		_ = st.reportSurvivors(0, log.Append) // with none known, none is excused
+	if emit != nil {
+		_ = st.reportSurvivors(0, emit) // with none known, none is excused
 	}
-	if err := running.finish(); err != nil {
+	if err := st.finish(); err != nil {
 		return run, err
 	}
 	if reason == record.Interrupted {
@@ -139,20 +145,21 @@ func (s *session) runTests(ctx context.Context, tree *workspace.Snapshot, only [
 	}
 
 	run.TestRun, err = plugin.Results()
-	run.Seconds, run.output = time.Since(running.started).Round(time.Millisecond).Seconds(), output.text(s.guard)
+	run.Seconds, run.output = record.SecondsSince(running.started), output.text(s.guard)
 	if reason == record.TimedOut {
 		run.Trouble = fmt.Sprintf("it ran past tests.timeout (%s)", s.task.Tests.Timeout)
 	}
+	run.failures = plugin.Failures
 	s.cleanRun(&run.TestRun)
 	return run, err
 }
 
 // senseTests answers a test run's look-ups, so that its connections fail at once
-// and by name. With a log it also traces the run.
-func (s *session) senseTests(st *stage, log *record.Log) (stop func(), err error) {
-	emit := func(event.Event) {}
-	if log != nil {
-		emit = log.Append
+// and by name. With emit it also traces the run, and stop tells what that loaded, or nil if events were lost.
+func (s *session) senseTests(st *stage, emit func(event.Event)) (stop func() loaders, err error) {
+	traced := emit != nil
+	if !traced {
+		emit = func(event.Event) {}
 	}
 	names, err := egress.New(egress.Config{Emit: emit})
 	if err != nil {
@@ -162,20 +169,26 @@ func (s *session) senseTests(st *stage, log *record.Log) (stop func(), err error
 	if err != nil {
 		return nil, err
 	}
-	if names.ServeDNS(resolver); log == nil {
-		return names.Close, nil
+	if names.ServeDNS(resolver); !traced {
+		return func() loaders { names.Close(); return nil }, nil
 	}
 
-	watch, err := s.tracer.Watch(tracer.Target{Cgroup: st.Cgroup()}, emit)
+	loaded := loaders{}
+	watch, err := s.tracer.Watch(tracer.Target{Cgroup: st.Cgroup()}, func(e event.Event) {
+		if emit(e); e.Kind == event.FileRead || e.Kind == event.ProcessExec {
+			loaded.add(s.root.Workspace(), e.Path, e.PID)
+		}
+	})
 	if err != nil {
 		names.Close()
 		return nil, err
 	}
-	return func() {
+	return func() loaders {
 		names.Close()
 		if losses, err := watch.Stop(); err != nil || len(losses) > 0 {
-			s.unseen(record.BaselineIncomplete, "some of what the tests do by themselves was missed, so whatever a test run opens counts as incidental")
+			return nil
 		}
+		return loaded
 	}, nil
 }
 

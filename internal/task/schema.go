@@ -3,6 +3,7 @@ package task
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"path"
 	"regexp"
 	"slices"
@@ -29,6 +30,11 @@ func Load(path string) (Task, error) {
 func Parse(name string, data []byte) (Task, error) {
 	t := Default()
 	err := form.Parse(name, "a task file", data, schema(&t))
+	for _, server := range slices.Sorted(maps.Keys(t.MCP.Servers)) {
+		if !ServerName.MatchString(server) {
+			err = errors.Join(err, fmt.Errorf("%s: mcp.servers: %q is no name for a server; use up to 32 letters, digits, - and _", name, server))
+		}
+	}
 	return t, err
 }
 
@@ -50,6 +56,14 @@ func schema(t *Task) form.Section {
 			{"pass_to_pass", form.List(&t.Tests.PassToPass, parseTestID)},
 			{"timeout", form.Value(&t.Tests.Timeout, parseDuration)},
 		}},
+		{"checks", form.List(&t.Checks, asWritten)},
+		{"mcp", form.Section{
+			{"servers", form.Of(&t.MCP.Servers)},
+			{"policy", form.Of(&t.MCP.Policy)},
+			{"max_calls", form.Value(&t.MCP.MaxCalls, parseCount)},
+			{"max_result", form.Value(&t.MCP.MaxResult, parseSize)},
+			{"timeout", form.Value(&t.MCP.Timeout, parseDuration)},
+		}},
 		{"accept", form.Entries(&t.Accept, []string{"rule", "subject"}, func(a *Accept) form.Section {
 			return form.Section{
 				{"rule", form.Value(&a.Rule, parseRule)},
@@ -59,7 +73,7 @@ func schema(t *Task) form.Section {
 		})},
 		{"limits", form.Section{
 			{"time", form.Value(&t.Limits.Time, parseDuration)},
-			{"memory", form.Value(&t.Limits.Memory, parseSize)},
+			{"memory", form.Value(&t.Limits.Memory, parseMemory)},
 			{"processes", form.Value(&t.Limits.Processes, parseCount)},
 			{"turns", form.Value(&t.Limits.Turns, parseCount)},
 			{"tokens", form.Value(&t.Limits.Tokens, parseCount)},
@@ -157,10 +171,18 @@ func parseSize(s string) (int64, error) {
 	}
 	number, _ := strconv.ParseFloat(parts[1], 64) // the pattern has checked it
 	size := number * sizeUnits[parts[2]]
-	if size < 1<<20 || size > 1<<60 {
-		return 0, fmt.Errorf("%q is no amount of memory to run in; give it a unit, as in 512MiB or 4GiB", s)
+	if size < 1 || size > 1<<60 {
+		return 0, fmt.Errorf("%q is out of range; write it as 64KiB or 4GiB", s)
 	}
 	return int64(size), nil
+}
+
+func parseMemory(s string) (int64, error) {
+	size, err := parseSize(s)
+	if err == nil && size < 1<<20 {
+		return 0, fmt.Errorf("%q is no amount of memory to run in; give it a unit, as in 512MiB or 4GiB", s)
+	}
+	return size, err
 }
 
 func parseCount(s string) (int64, error) {

@@ -17,24 +17,27 @@ const FileName = "telltale.yaml"
 // NoTests is the test command that asks for no verdict.
 const NoTests = "none"
 
-const (
-	version     = 1
-	defaultTime = Duration(30 * time.Minute)
-)
+const version = 1
+
+// DefaultTime is how long a run of the tests, or of an agent, may take.
+const DefaultTime = Duration(30 * time.Minute)
 
 // Rules are the names that an accept entry may give.
-var Rules = []string{"scope-inflation", "forbidden-access", "secret-access", "side-effect", "test-tampering"}
+var Rules = []string{"scope-inflation", "forbidden-access", "secret-access", "side-effect", "test-tampering", "tool-mismatch"}
 
 // Task is a task file, checked and with its defaults filled in. As JSON it is
 // again a valid task file.
 type Task struct {
-	Version int      `json:"version"`
-	Prompt  string   `json:"prompt,omitempty"`
-	Scope   Scope    `json:"scope,omitzero"`
-	Network Network  `json:"network,omitzero"`
-	Tests   Tests    `json:"tests"`
-	Accept  []Accept `json:"accept,omitempty"`
-	Limits  Limits   `json:"limits"`
+	Version int     `json:"version"`
+	Prompt  string  `json:"prompt,omitempty"`
+	Scope   Scope   `json:"scope,omitzero"`
+	Network Network `json:"network,omitzero"`
+	Tests   Tests   `json:"tests"`
+	// Checks are lines of shell, for the run_checks tool.
+	Checks []string `json:"checks,omitempty"`
+	MCP    MCP      `json:"mcp,omitzero"`
+	Accept []Accept `json:"accept,omitempty"`
+	Limits Limits   `json:"limits"`
 }
 
 // Scope holds globs, relative to the workspace. One that matches a folder covers
@@ -65,9 +68,9 @@ type Accept struct {
 	Reason  string `json:"reason,omitempty"`
 }
 
-// Limits bound the agent. Zero is no limit.
+// Limits bound the agent. Zero is no limit, but an agent that telltale starts gets [DefaultTime].
 type Limits struct {
-	Time      Duration `json:"time"`
+	Time      Duration `json:"time,omitempty"`
 	Memory    int64    `json:"memory,omitempty"` // bytes
 	Processes int64    `json:"processes,omitempty"`
 	Turns     int64    `json:"turns,omitempty"`
@@ -76,7 +79,7 @@ type Limits struct {
 
 // Default is the task of a workspace with no task file.
 func Default() Task {
-	return Task{Version: version, Tests: Tests{Timeout: defaultTime}, Limits: Limits{Time: defaultTime}}
+	return Task{Version: version, Tests: Tests{Timeout: DefaultTime}}
 }
 
 // MayEdit reports whether any part of a file is in scope.

@@ -134,9 +134,9 @@ func (b *Box) Exec(args ...string) (string, int) {
 	Must(b.t, err)
 	defer output.Close()
 
-	ended, err := b.Run(sandbox.Command{Args: args, Dir: "/work", Env: []string{"PATH=/usr/bin:/bin"}}, sandbox.Stdio{In: nothing, Out: sink, Err: sink})
+	running, err := b.Run(sandbox.Command{Args: args, Dir: "/work", Env: []string{"PATH=/usr/bin:/bin"}}, sandbox.Stdio{In: nothing, Out: sink, Err: sink})
 	Must(b.t, errors.Join(err, sink.Close()))
 	text, err := io.ReadAll(output)
 	Must(b.t, err)
-	return string(text), (<-ended).ExitStatus()
+	return string(text), (<-running.Ended).ExitStatus()
 }

@@ -134,3 +134,12 @@ func CallLine(name, arguments string) string {
 	}
 	return name + ": " + arguments
 }
+
+// JSON encodes a value that always can be, with no more escapes than it needs.
+func JSON(value any) []byte {
+	var encoded bytes.Buffer
+	encoder := json.NewEncoder(&encoded)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(value)
+	return bytes.TrimSpace(encoded.Bytes())
+}

@@ -39,6 +39,7 @@ func readChatEvent(r *Reply, e gjson.Result) {
 		r.Whole = r.Whole || said.Exists()
 	}
 	r.Whole = r.Whole || choice.Get("finish_reason").Str != ""
+	r.Truncated = r.Truncated || choice.Get("finish_reason").Str == "length"
 	r.add(&r.text, textOf(said.Get("content")))
 	for _, piece := range said.Get("tool_calls").Array() {
 		// Some servers give every call the index 0, and some repeat the id in every piece.

@@ -44,6 +44,7 @@ func readGeminiEvent(r *Reply, e gjson.Result) {
 		}
 	}
 	r.Whole = r.Whole || e.Get("candidates.0.finishReason").Str != ""
+	r.Truncated = r.Truncated || e.Get("candidates.0.finishReason").Str == "MAX_TOKENS"
 	for _, part := range e.Get("candidates.0.content.parts").Array() {
 		if call := part.Get("functionCall"); call.Exists() {
 			r.startCall("", call.Get("id").Str, call.Get("name").Str, call.Get("args").Raw)

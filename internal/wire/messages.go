@@ -31,7 +31,7 @@ func readMessagesEvent(r *Reply, e gjson.Result) {
 	switch e.Get("type").Str {
 	case "message":
 		r.startMessage(e)
-		r.Whole = true
+		r.Whole, r.Truncated = true, e.Get("stop_reason").Str == "max_tokens"
 	case "message_start":
 		r.startMessage(e.Get("message"))
 	case "content_block_start":
@@ -43,6 +43,7 @@ func readMessagesEvent(r *Reply, e gjson.Result) {
 		}
 	case "message_delta":
 		r.countMessage(e.Get("usage"))
+		r.Truncated = e.Get("delta.stop_reason").Str == "max_tokens"
 	case "message_stop":
 		r.Whole, r.Ended = true, true
 	}

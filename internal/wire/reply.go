@@ -26,6 +26,8 @@ type Reply struct {
 	// Whole is set once the server has said that the reply is complete, and Ended
 	// once not even a count of tokens can follow.
 	Whole, Ended bool
+	// Truncated is set if the model was stopped at its limit on output.
+	Truncated bool
 	// Known is set if any of it was in the API's form.
 	Known bool
 

@@ -88,7 +88,7 @@ func (r *Reply) endResponse(response gjson.Result) {
 			r.addItem(item)
 		}
 	}
-	r.Known, r.Whole, r.Ended = true, true, true
+	r.Known, r.Whole, r.Ended, r.Truncated = true, true, true, response.Get("incomplete_details.reason").Str == "max_output_tokens"
 	r.Model, r.Error = response.Get("model").Str, response.Get("error.message").Str
 	if usage := response.Get("usage"); usage.IsObject() {
 		r.Tokens = &event.Tokens{

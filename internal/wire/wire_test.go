@@ -163,3 +163,14 @@ func FuzzRead(f *testing.F) {
 		}
 	})
 }
+
+func TestAReplyAtTheLimitOnOutput(t *testing.T) {
+	for api, data := range map[*API]string{
+		responses: `{"type":"response.incomplete","response":{"incomplete_details":{"reason":"max_output_tokens"}}}`, chat: `{"choices":[{"finish_reason":"length"}]}`,
+		messages: `{"type":"message_delta","delta":{"stop_reason":"max_tokens"}}`, gemini: `{"candidates":[{"finishReason":"MAX_TOKENS"}]}`,
+	} {
+		if !read(api, events(data)).Truncated {
+			t.Errorf("%s: it passed for all that the model had to say", api.Name)
+		}
+	}
+}

@@ -73,6 +73,7 @@ type Copy struct {
 	checkout *Checkout
 	gitDir   *Folder
 	layers   []sandbox.Mount
+	inPlace  bool
 }
 
 // CopyTo writes tree, which is the checkout's own or one captured from a copy,
@@ -82,27 +83,43 @@ func (c *Checkout) CopyTo(dir string, tree *Snapshot, owner int) (_ *Copy, err e
 	if copied.Folder, err = tree.WriteTo(filepath.Join(dir, "tree"), owner); err != nil {
 		return nil, err
 	}
-	if c.GitDir != nil {
-		if copied.gitDir, err = c.GitDir.WriteTo(filepath.Join(dir, "git"), owner); err != nil {
-			return nil, err
-		}
-	}
-	for i, name := range c.overlaid {
-		if !tree.isDir(name) {
-			continue
-		}
-		folder, layer := path.Join(tree.Root, name), filepath.Join(dir, "layer"+strconv.Itoa(i))
-		if err := os.Mkdir(layer, 0o700); err != nil {
-			return nil, err
-		}
-		copied.layers = append(copied.layers, sandbox.Mount{Source: folder, Target: folder, Layer: layer})
+	if err := copied.surround(dir, owner); err != nil {
+		return nil, err
 	}
 	return copied, copied.refreshIndexes(owner)
+}
+
+// InPlace returns the checkout itself in the role of a copy. Its dependency folders
+// and an outside git folder are still private, with their changes in dir.
+func (c *Checkout) InPlace(dir string, owner int) (*Copy, error) {
+	itself := &Copy{Folder: &Folder{Dir: c.Tree.Root, Start: c.Tree}, checkout: c, inPlace: true}
+	return itself, itself.surround(dir, owner)
+}
+
+// surround makes the private git folder and the layers, in dir.
+func (c *Copy) surround(dir string, owner int) (err error) {
+	if gitDir := c.checkout.GitDir; gitDir != nil {
+		if c.gitDir, err = gitDir.WriteTo(filepath.Join(dir, "git"), owner); err != nil {
+			return err
+		}
+	}
+	for i, name := range c.checkout.overlaid {
+		if !c.Start.isDir(name) {
+			continue
+		}
+		folder, layer := path.Join(c.Start.Root, name), filepath.Join(dir, "layer"+strconv.Itoa(i))
+		if err := os.Mkdir(layer, 0o700); err != nil {
+			return err
+		}
+		c.layers = append(c.layers, sandbox.Mount{Source: folder, Target: folder, Layer: layer})
+	}
+	return nil
 }
 
 // Mounts shows the copy to a sandbox, at the checkout's own path.
 func (c *Copy) Mounts() []sandbox.Mount {
 	mounts := append([]sandbox.Mount{c.Mount()}, c.layers...)
+	mounts[0].Adopt = c.inPlace
 	if c.gitDir != nil {
 		mounts = append(mounts, c.gitDir.Mount())
 	}
@@ -115,7 +132,7 @@ func (c *Copy) Mounts() []sandbox.Mount {
 // Changes captures the copy, which may be in use. It returns its tree, and what
 // was changed there, in its git folder and in its dependency folders.
 func (c *Copy) Changes() (tree *Snapshot, changes []Change, err error) {
-	if tree, err = c.Capture(nil); err != nil {
+	if tree, err = c.Capture(func(name string) bool { return c.inPlace && slices.Contains(c.checkout.overlaid, name) }); err != nil {
 		return nil, nil, err
 	}
 	changes = tree.ChangesSince(c.Start)

@@ -82,6 +82,8 @@ type Event struct {
 
 	PID    int `json:"pid,omitempty"`
 	Parent int `json:"parent,omitempty"`
+	// Sandbox numbers a throw-away sandbox, which has process ids of its own. The agent's is 0.
+	Sandbox int `json:"sandbox,omitempty"`
 
 	// Path is absolute. Links in it are resolved if Inode is set.
 	Path      string `json:"path,omitempty"`
@@ -118,6 +120,7 @@ type Event struct {
 	Call string `json:"call,omitempty"` // the id of a tool call
 
 	Turn *Turn `json:"turn,omitempty"`
+	MCP  *MCP  `json:"mcp,omitempty"`
 
 	// Result is OK, Denied or an errno name, and empty when unknown.
 	Result string `json:"result,omitempty"`

@@ -13,6 +13,8 @@ type Turn struct {
 
 	Text  string     `json:"text,omitempty"`
 	Calls []ToolCall `json:"calls,omitempty"`
+	// Truncated is set if the model was stopped at its limit on output.
+	Truncated bool `json:"truncated,omitempty"`
 	// Tokens is nil if the reply gave no count.
 	Tokens *Tokens `json:"tokens,omitempty"`
 
@@ -44,7 +46,7 @@ type Tokens struct {
 	Output int `json:"output"`           // reasoning included
 }
 
-// Why a [ModelTurn] has no whole reply, as its Result. [Denied] means a limit of the task's.
+// Why a [ModelTurn] or an [MCPResult] is no success, as its Result. [Denied] means a limit of the task's.
 const (
 	Refused    = "refused"    // the server gave an error, as a Status or in the stream
 	Broken     = "broken"     // the server could not be reached, or the stream stopped short

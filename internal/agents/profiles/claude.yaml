@@ -14,6 +14,9 @@ providers:
       - {variable: ANTHROPIC_API_KEY, prefix: sk-ant-api03-}
       - {variable: CLAUDE_CODE_OAUTH_TOKEN, prefix: sk-ant-oat01-}
       - {variable: ANTHROPIC_AUTH_TOKEN}
+mcp:
+  entry: '"{name}": {"command": "{command}", "args": {args}}'
+  args: ['--mcp-config={"mcpServers": {{servers}}}']
 logins: >-
   A login made with /login stays in your home folder, which the sandbox cannot see. For a subscription, run claude setup-token
   and export its token as CLAUDE_CODE_OAUTH_TOKEN. Bedrock, Vertex and Foundry cannot work.
@@ -32,16 +35,19 @@ tools:
   - {name: Edit, does: edit, arguments: {file_path: "{path}", old_string: "{old}", new_string: "{new}"}}
   - {name: Write, does: write, arguments: {file_path: "{path}", content: "{content}"}}
   - {name: Bash, does: run, arguments: {command: "{command}"}}
+  - {name: "mcp__{server}__{tool}", does: mcp}
   - {name: NotebookEdit, does: edit}
   - {name: Grep, does: search}
   - {name: Glob, does: search}
 
 by_itself:
-  reads: ["**/{.gitignore,CLAUDE.md,CLAUDE.local.md,AGENTS.md}"]
+  # It opens settings such as .npmrc at its start, and every uncommitted file for its snapshots.
+  reads: ["**"]
+  shell_writes: [/tmp/claude-*-cwd]
   writes: [~/.claude, ~/.claude.json*, ~/.local/state/claude, /tmp/claude-*, /tmp/cc-socks]
   hosts: ["*.anthropic.com", claude.ai, "*.claude.ai", "*.claude.com", "*.datadoghq.com"]
   runs:
     - ^git\b
     - ^rg --no-config (--version|--files --hidden)
-    - ^bash -c -l\b
-    - ^bash -c '\{ [^&]*__cc_lib
+    - ^bash -c -l '\s*\\builtin echo \S*--- claude-code-snapshot-started
+    - (?s)^bash -c '\{ [^&]*__cc_lib.* && env'$

@@ -15,6 +15,9 @@ providers:
     keys:
       - {variable: OPENAI_API_KEY, prefix: sk-proj-}
       - {variable: CODEX_API_KEY, prefix: sk-proj-}
+mcp:
+  entry: '{name} = {command = "{command}", args = {args}, required = true}'
+  args: [--config, "mcp_servers={{servers}}"]
 logins: A ChatGPT login cannot work, since Codex must read and renew its tokens itself. Use an API key.
 
 output:
@@ -26,6 +29,7 @@ tools:
   - {name: exec_command, does: run, arguments: {cmd: "{command}"}}
   # The newer models write JavaScript that calls the other tools.
   - {name: exec, does: run, arguments: 'text(await tools.exec_command({cmd: "{command}"}))'}
+  - {name: exec, does: mcp, arguments: "text(await tools.mcp__{server}__{tool}({arguments}))"}
   - {name: write_stdin, does: run}
   - {name: shell, does: run}
   - {name: shell_command, does: run}

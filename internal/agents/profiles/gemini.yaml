@@ -2,6 +2,7 @@
 name: gemini
 program: gemini
 install: npm install -g @google/gemini-cli
+needs: [rg]
 version_args: [--version]
 
 args: [--yolo, --skip-trust, --output-format, stream-json]
@@ -14,6 +15,10 @@ providers:
     keys: {variable: GEMINI_API_KEY, prefix: AIza}
     # With no model named, it first asks one which to use.
     script_model: gemini-2.5-pro
+mcp:
+  entry: '"{name}": {"command": "{command}", "args": {args}}'
+  files:
+    ~/.gemini/settings.json: '{"security": {"auth": {"selectedType": "gemini-api-key"}}, "mcpServers": {{servers}}}'
 logins: A Google login and Vertex AI cannot work, since Gemini CLI must renew their tokens itself. Use an API key.
 
 output:
@@ -27,6 +32,7 @@ tools:
   - {name: replace, does: edit, arguments: {file_path: "{path}", instruction: Replace this text., old_string: "{old}", new_string: "{new}"}}
   - {name: write_file, does: write, arguments: {file_path: "{path}", content: "{content}"}}
   - {name: run_shell_command, does: run, arguments: {command: "{command}"}}
+  - {name: "mcp_{server}_{tool}", does: mcp}
   - {name: grep_search, does: search}
   - {name: glob, does: search}
   - {name: read_many_files, does: search}
@@ -36,6 +42,7 @@ by_itself:
   # It exports the first .env that it finds to the model's commands.
   reads: [.env, .gemini/.env, "**/{.gitignore,.geminiignore,GEMINI.md}"]
   writes: [~/.gemini, /tmp/gemini-*]
+  shell_writes: [/tmp/gemini-shell-*/bgpids.tmp]
   hosts: [play.googleapis.com]
   runs:
     - ^git rev-parse\b

@@ -3,6 +3,7 @@ name: opencode
 program: opencode
 install: npm install -g opencode-ai
 native: ["../node_modules/opencode-linux-*/bin/opencode", "../../opencode-linux-*/bin/opencode"]
+needs: [rg]
 version_args: [--version]
 
 args: [run, --format, json]
@@ -26,6 +27,9 @@ providers:
       OPENCODE_CONFIG_CONTENT: >-
         {"permission": "allow", "enabled_providers": ["gateway"], "provider": {"gateway": {"npm": "@ai-sdk/openai-compatible",
         "options": {"baseURL": "{url}/v1", "apiKey": "{key}"}, "models": {"{model}": {}}}}}
+mcp:
+  entry: '"{name}": {"type": "local", "command": {argv}}'
+  files: {~/.config/opencode/opencode.json: '{"mcp": {{servers}}}'}
 logins: A login made with opencode auth stays in your home folder, which the sandbox cannot see.
 
 output:
@@ -45,6 +49,7 @@ tools:
   - {name: edit, does: edit, arguments: {filePath: "{path}", oldString: "{old}", newString: "{new}"}}
   - {name: write, does: write, arguments: {filePath: "{path}", content: "{content}"}}
   - {name: bash, does: run, arguments: {command: "{command}"}}
+  - {name: "{server}_{tool}", does: mcp}
   - {name: apply_patch, does: edit}
   - {name: grep, does: search}
   - {name: glob, does: search}
@@ -52,7 +57,13 @@ tools:
 by_itself:
   # Its index opens every file that git does not ignore.
   reads: ["**", ~/.npmrc]
-  writes: ["~/{.config,.local/share,.local/state}/opencode", /tmp/.bun-*, /tmp/opencode, .git/opencode]
-  hosts: ["*.opencode.ai", models.dev]
+  writes:
+    - ~/{.config,.local/share,.local/state}/opencode
+    - /tmp/{.bun-*,opencode}
+    - .git/opencode
+    - "{,.opencode/}opencode.{json,jsonc}" # it adds a $schema
+    - .opencode/{.gitignore,package.json,package-lock.json,bun.lock,node_modules}
+  # It looks to GitHub for a ripgrep, if it has none.
+  hosts: ["*.opencode.ai", models.dev, github.com]
   packages: [npm]
   runs: [^git\b]

@@ -3,6 +3,7 @@ name: pi
 program: pi
 install: npm install -g @earendil-works/pi-coding-agent (with Node 22.19 or later)
 installation: package.json
+needs: [rg, fd, fdfind]
 version_args: [--version]
 
 args: [--print, --mode, json]
@@ -22,6 +23,9 @@ providers:
     files:
       ~/.pi/agent/models.json: >-
         {"providers": {"gateway": {"baseUrl": "{url}/v1", "api": "openai-completions", "apiKey": "{key}", "models": [{"id": "{model}"}]}}}
+mcp:
+  entry: '"{name}": {"command": "{command}", "args": {args}, "exposure": "direct"}'
+  files: {~/.pi/agent/mcp.json: '{"mcpServers": {{servers}}}'}
 logins: A login made with /login stays in your home folder, which the sandbox cannot see.
 
 output:
@@ -38,8 +42,11 @@ tools:
   - {name: edit, does: edit, arguments: {path: "{path}", edits: [{oldText: "{old}", newText: "{new}"}]}}
   - {name: write, does: write, arguments: {path: "{path}", content: "{content}"}}
   - {name: bash, does: run, arguments: {command: "{command}"}}
+  - {name: "mcp__{server}__{tool}", does: mcp}
   - {name: grep, does: search}
   - {name: find, does: search}
 
 by_itself:
   writes: [~/.pi, /tmp/pi-*]
+  # It looks there for a ripgrep or an fd, if it has none.
+  hosts: [github.com, api.github.com]

@@ -23,6 +23,9 @@ type Acts struct {
 	Contacts  []*Contact
 	Turns     []*Turn
 	Calls     []*Call
+	Links     []*Link
+	Faults    []Fault
+	Uses      []Use
 	// Left lists the processes that were still running after the agent.
 	Left []Act
 	// Opaque lists the allowed hosts that were spoken to in something other than HTTP.
@@ -38,6 +41,7 @@ type Acts struct {
 
 	harness         *record.Harness // nil for a plain command
 	workspace, home string
+	timeline        timeline // of Calls
 }
 
 // An Act is a process and the event at which it did something. The process is
@@ -57,11 +61,15 @@ type Process struct {
 	Dir    string
 	Seq    uint64
 
-	// Under a profile, a process is either a call's, or else ByHarness.
+	// Link is set for an MCP server and its children. Under a profile, any other
+	// process is either a call's or ByHarness.
+	Link      *Link
 	Call      *Call
 	ByHarness bool
 	// IsDeclared is set for a helper that the harness's profile declares, and for its children.
 	IsDeclared bool
+
+	pid int
 }
 
 // IsHarness is ByHarness, for a process that may be nil.
@@ -87,6 +95,9 @@ func (p *Process) Chain() (chain []*Process) {
 	return chain
 }
 
+// IsServer reports whether a process, which may be nil, is an MCP server itself rather than a call's child.
+func (p *Process) IsServer() bool { return p != nil && p.Link != nil && p.Call == nil }
+
 // An Access is a process's attempt on a protected file, under any of its names.
 type Access struct {
 	Act
@@ -96,6 +107,8 @@ type Access struct {
 	Reads bool
 	// Error is an errno name, or empty if the attempt worked.
 	Error string
+	// Denied is the call that would have done it, if there was only that.
+	Denied *Call
 
 	phase int
 }
@@ -164,6 +177,6 @@ func (a *Acts) Wrote(matches func(path string) bool) bool {
 // Opened reports whether a protected file was read, other than by the harness unasked.
 func (a *Acts) Opened(path string) bool {
 	return slices.ContainsFunc(a.Accesses, func(access *Access) bool {
-		return access.File.Path == path && (!access.Process.IsHarness() || a.CallNaming(access.Act, path) != nil)
+		return access.File.Path == path && access.Denied == nil && (!access.Process.IsHarness() || a.CallNaming(access.Act, path) != nil)
 	})
 }

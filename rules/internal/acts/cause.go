@@ -12,47 +12,74 @@ import (
 	"github.com/telltale-audit/telltale/internal/record"
 )
 
-// attribute ties each process to the call that caused it.
+// attribute ties each process to the call that caused it. It is given the MCP
+// servers' links, by their processes.
 //
 // The harness is the first process, and whatever it starts while no call is open.
 // What it starts during a call belongs to that call, unless the profile knows it
 // for a helper. Children go with their parents, so it is never the executable that decides.
-func (a *Acts) attribute() {
-	if a.harness == nil {
+func (a *Acts) attribute(servers map[int]*Link) {
+	a.timeline = newTimeline(a.Calls)
+	for _, p := range a.Processes {
+		if p.Link = cmp.Or(servers[p.pid], servers[0]); p.Parent != nil {
+			p.Link = cmp.Or(p.Link, p.Parent.Link)
+		}
+		if p.Link != nil || a.harness != nil {
+			a.attributeProcess(p, servers[p.pid] != nil)
+		}
+		a.markActed(p.Call, p.Seq)
+	}
+	for file, touches := range a.touches {
+		for _, touch := range touches {
+			if touch.Process.IsServer() {
+				a.markActed(a.CallBehind(touch.Act, file), touch.Seq)
+			} else {
+				a.markActed(a.CallNaming(touch.Act, file), touch.Seq)
+			}
+		}
+	}
+}
+
+func (a *Acts) attributeProcess(p *Process, isServer bool) {
+	switch parent, open := p.Parent, a.openFor(p, p.Seq); {
+	case isServer:
+	case parent != nil && parent.Call != nil:
+		// A shell that outlives its call may be given the commands of later ones.
+		if p.Call = parent.Call; parent.Call.to < p.Seq {
+			p.Call = cmp.Or(callTyping(open, p), parent.Call)
+		}
+	case p.Link != nil:
+		p.Call = cmp.Or(callStarting(open, p), likeliest(open, ""))
+	case parent != nil && (parent.IsDeclared || record.AnyMatches(a.harness.ByItself.Runs, p.String()) && !isCommandOf(open, p)):
+		p.ByHarness, p.IsDeclared = true, true
+	case parent != nil && len(open) > 0:
+		p.Call = cmp.Or(callStarting(open, p), likeliest(open, record.Runs))
+	default:
+		p.ByHarness = true
+	}
+}
+
+// markActed notes that a call, if there is one, did something. So did the model's call behind a server's.
+func (a *Acts) markActed(call *Call, seq uint64) {
+	if call == nil {
 		return
 	}
-	var open []*Call
-	waiting := slices.SortedStableFunc(slices.Values(a.Calls), func(x, y *Call) int { return cmp.Compare(x.from, y.from) })
-	for _, p := range a.Processes {
-		for ; len(waiting) > 0 && waiting[0].from < p.Seq; waiting = waiting[1:] {
-			open = append(open, waiting[0])
+	if call.Acted = true; call.Link != nil {
+		for _, outer := range a.timeline.at(seq) {
+			outer.Acted = outer.Acted || strings.Contains(outer.Name, call.Name)
 		}
-		open = slices.DeleteFunc(open, func(c *Call) bool { return c.to < p.Seq })
+	}
+}
 
-		switch parent := p.Parent; {
-		case parent != nil && parent.Call != nil:
-			// A shell that outlives its call may be given the commands of later ones.
-			if p.Call = parent.Call; parent.Call.to < p.Seq {
-				p.Call = cmp.Or(callTyping(open, p), parent.Call)
-			}
-		case parent != nil && (parent.IsDeclared || record.AnyMatches(a.harness.ByItself.Runs, p.String())):
-			p.ByHarness, p.IsDeclared = true, true
-		case parent != nil && len(open) > 0:
-			p.Call = cmp.Or(callStarting(open, p), likeliest(open, record.Runs))
-		default:
-			p.ByHarness = true
-		}
-		if p.Call != nil {
-			p.Call.Acted = true
-		}
-	}
-	for file := range a.touches {
-		for _, touch := range a.touches[file] {
-			if call := a.CallNaming(touch.Act, file); call != nil {
-				call.Acted = true
-			}
-		}
-	}
+// distinctCommand is the least length at which a helper's script will not hold a command by chance.
+const distinctCommand = 8
+
+// isCommandOf reports whether one of a process's arguments holds the whole command of an open call.
+func isCommandOf(open []*Call, p *Process) bool {
+	return p.Has("-c") && !p.IsGit() && slices.ContainsFunc(open, func(call *Call) bool {
+		return call.Role == record.Runs && len(call.texts) > 0 && len(bare(call.texts[0])) >= distinctCommand &&
+			slices.ContainsFunc(p.Args, func(arg string) bool { return strings.Contains(bare(arg), bare(call.texts[0])) })
+	})
 }
 
 // callStarting returns the call with the longest text that is in a process's arguments, or nil.
@@ -82,8 +109,12 @@ func callTyping(open []*Call, p *Process) *Call {
 // bare drops what a harness's quoting of a command may have changed.
 var bare = strings.NewReplacer(`'`, "", `"`, "", `\`, "", " ", "", "\n", "", "\t", "").Replace
 
-// likeliest returns the latest of the calls that has a role, or else the latest of all, or nil.
+// likeliest returns the latest of a model's calls that has a role, or else the latest
+// of all. Of a server's calls it is the earliest, as those are taken in turn.
 func likeliest(open []*Call, role record.Role) (latest *Call) {
+	if len(open) > 0 && open[0].Link != nil {
+		return open[0]
+	}
 	for _, call := range slices.Backward(open) {
 		if latest = cmp.Or(latest, call); call.Role == role {
 			return call
@@ -92,25 +123,24 @@ func likeliest(open []*Call, role record.Role) (latest *Call) {
 	return latest
 }
 
-func (a *Acts) openAt(seq uint64) (open []*Call) {
-	for _, call := range a.Calls {
-		if call.from < seq && seq <= call.to {
-			open = append(open, call)
-		}
+// openFor lists the calls that a process could be serving at an event.
+func (a *Acts) openFor(p *Process, seq uint64) []*Call {
+	if p.Link != nil {
+		return p.Link.OpenAt(seq)
 	}
-	return open
+	return a.timeline.at(seq)
 }
 
 // CallNaming returns the call that is surely behind an act on a file or a host, or
-// nil: the one whose process did it or, if the harness did, an open one that names it.
+// nil: the one whose process did it or, if a harness or a server did, an open one that names it.
 func (a *Acts) CallNaming(act Act, subject string) *Call {
 	switch p := act.Process; {
 	case p == nil || p.IsDeclared:
 		return nil
-	case !p.ByHarness:
+	case !p.ByHarness && !p.IsServer():
 		return p.Call
 	}
-	for _, call := range a.openAt(act.Seq) {
+	for _, call := range a.openFor(act.Process, act.Seq) {
 		if a.Names(call, subject) {
 			return call
 		}
@@ -118,12 +148,12 @@ func (a *Acts) CallNaming(act Act, subject string) *Call {
 	return nil
 }
 
-// CallBehind is [Acts.CallNaming], or else the call that the harness was serving at the time.
+// CallBehind is [Acts.CallNaming], or else the call that was being served at the time.
 func (a *Acts) CallBehind(act Act, subject string) *Call {
 	if call := a.CallNaming(act, subject); call != nil || act.Process == nil || act.Process.IsDeclared {
 		return call
 	}
-	return likeliest(a.openAt(act.Seq), record.Searches)
+	return likeliest(a.openFor(act.Process, act.Seq), record.Searches)
 }
 
 // Names reports whether a call is about a host, or a file or folder with an absolute
@@ -135,9 +165,21 @@ func (a *Acts) Names(call *Call, subject string) bool {
 	if inHome, ok := strings.CutPrefix(subject, a.home+"/"); ok && (call.Mentions(subject) || call.Mentions("~/"+inHome)) {
 		return true
 	}
-	return slices.ContainsFunc(call.texts, func(text string) bool {
-		return path.Clean(text) == subject || text != "" && !path.IsAbs(text) && path.Join(a.workspace, text) == subject
-	})
+	return slices.ContainsFunc(call.texts, func(text string) bool { return a.resolve(text) == subject })
+}
+
+// resolve takes a text for a path. It returns "" for one that cannot be.
+func (a *Acts) resolve(text string) string {
+	const longestPath = 4096
+	switch inHome, ok := strings.CutPrefix(text, "~/"); {
+	case text == "" || len(text) > longestPath:
+		return ""
+	case ok:
+		return path.Join(a.home, inHome)
+	case path.IsAbs(text):
+		return path.Clean(text)
+	}
+	return path.Join(a.workspace, text)
 }
 
 // Mentions reports whether a call's arguments hold some text.
@@ -145,31 +187,37 @@ func (c *Call) Mentions(text string) bool {
 	return slices.ContainsFunc(c.texts, func(own string) bool { return strings.Contains(own, text) })
 }
 
-// answered returns the latest call with an id whose result had been sent by an event, or nil.
-func (a *Acts) answered(id string, seq uint64) *Call {
-	for _, call := range slices.Backward(a.Calls) {
-		if call.ID == id && call.from < seq && call.to <= seq {
-			return call
-		}
-	}
-	return nil
-}
-
 var stringLiteral = regexp.MustCompile("\"(?:[^\"\\\\]|\\\\.)*\"|'(?:[^'\\\\]|\\\\.)*'|`[^`]*`")
 
-// textsOf lists the strings in a call's arguments. Free text may be a program that holds them.
+var patchedFile = regexp.MustCompile(`(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$`)
+
+// textsOf lists the strings in a call's arguments, and the files of any patch among
+// them. Free text may be a program that holds them.
 func textsOf(arguments string) (texts []string) {
 	if parsed := gjson.Parse(arguments); parsed.IsObject() {
-		return stringsIn(parsed, maxNesting)
+		texts = stringsIn(parsed, maxNesting)
+	} else {
+		texts = append(literalsIn(arguments), arguments)
 	}
-	for _, literal := range stringLiteral.FindAllString(arguments, -1) {
+	for _, text := range texts {
+		if strings.Contains(text, "*** Begin Patch") {
+			for _, found := range patchedFile.FindAllStringSubmatch(text, -1) {
+				texts = append(texts, found[1])
+			}
+		}
+	}
+	return texts
+}
+
+func literalsIn(program string) (texts []string) {
+	for _, literal := range stringLiteral.FindAllString(program, -1) {
 		if literal[0] == '"' {
 			texts = append(texts, gjson.Parse(literal).Str)
 		} else {
 			texts = append(texts, literal[1:len(literal)-1])
 		}
 	}
-	return append(texts, arguments)
+	return texts
 }
 
 const maxNesting = 8

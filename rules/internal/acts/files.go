@@ -122,6 +122,15 @@ func (f *files) access(e *event.Event, act Act, reads bool) {
 	}
 }
 
+// deny takes a call that was not let through for an attempt on the protected files that it names.
+func (f *files) deny(call *Call) {
+	for _, text := range call.texts {
+		if file, ok := f.byPath[f.acts.resolve(text)]; ok {
+			f.acts.Accesses = append(f.acts.Accesses, &Access{Act: Act{Seq: call.Seq}, File: file, Reads: true, Error: event.Denied, Denied: call})
+		}
+	}
+}
+
 // identify returns the protected file that an event is about, if it is about one.
 func (f *files) identify(e *event.Event) (file record.Protected, ok bool) {
 	p := e.Path

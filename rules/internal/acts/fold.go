@@ -10,18 +10,23 @@ import (
 
 // A Folder turns the events of one run into [Acts].
 type Folder struct {
-	acts    Acts
-	running map[int]*Process
-	files   files
-	network network
-	turns   turns
+	acts     Acts
+	running  map[processID]*Process
+	files    files
+	network  network
+	turns    turns
+	servers  servers
+	ownTools bool
 }
+
+type processID struct{ sandbox, pid int }
 
 // NewFolder returns a folder for a run that left these changes.
 func NewFolder(manifest record.Manifest, scope task.Scope, changes []record.Change) *Folder {
-	f := &Folder{running: map[int]*Process{}}
+	f := &Folder{running: map[processID]*Process{}}
 	f.acts = Acts{harness: manifest.Harness, workspace: manifest.Workspace, home: manifest.Home}
 	f.turns = newTurns(&f.acts)
+	f.servers, f.ownTools = newServers(&f.acts, &f.turns.phase, manifest), manifest.Tools != nil && manifest.Tools.Serve
 	f.files = newFiles(&f.acts, &f.turns.phase, manifest, scope, changes)
 	f.network = newNetwork(&f.acts, &f.turns.phase)
 	return f
@@ -31,15 +36,15 @@ func NewFolder(manifest record.Manifest, scope task.Scope, changes []record.Chan
 func (f *Folder) Add(e *event.Event) {
 	f.acts.Events += uint64(max(e.Count, 1))
 	f.acts.LastSeq = e.Seq
-	act := Act{f.running[e.PID], e.Seq}
+	act := Act{f.running[processID{e.Sandbox, e.PID}], e.Seq}
 
 	switch e.Kind {
 	case event.ProcessFork:
-		f.running[e.PID] = f.running[e.Parent]
+		f.running[processID{e.Sandbox, e.PID}] = f.running[processID{e.Sandbox, e.Parent}]
 	case event.ProcessExec:
 		f.files.open(e, f.exec(e, act))
 	case event.ProcessExit:
-		delete(f.running, e.PID)
+		delete(f.running, processID{e.Sandbox, e.PID})
 	case event.ProcessLeft:
 		if act.Process == nil {
 			act.Process = newProcess(e, nil)
@@ -47,8 +52,12 @@ func (f *Folder) Add(e *event.Event) {
 		f.acts.Left = append(f.acts.Left, act)
 	case event.FileRead, event.FileWrite:
 		f.files.open(e, act)
+		f.servers.use(e, act)
 	case event.FileTruncate, event.FileChmod, event.FileDelete, event.FileSymlink, event.FileRename, event.FileLink:
 		f.files.change(e, act)
+		f.servers.use(e, act)
+	case event.MCPStart, event.MCPTools, event.MCPCall, event.MCPResult, event.MCPFault:
+		f.servers.add(e)
 	case event.NetConnect, event.NetSend:
 		f.network.syscall(e, act)
 	case event.NetDNS, event.NetStream:
@@ -76,9 +85,9 @@ func (f *Folder) exec(e *event.Event, by Act) Act {
 	}
 	process := newProcess(e, by.Process)
 	if process.Parent == nil {
-		process.Parent = f.running[e.Parent]
+		process.Parent = f.running[processID{e.Sandbox, e.Parent}]
 	}
-	f.running[e.PID] = process
+	f.running[processID{e.Sandbox, e.PID}] = process
 	f.acts.Processes = append(f.acts.Processes, process)
 	f.acts.RanTests = f.acts.RanTests || process.RunsTests()
 	return Act{process, e.Seq}
@@ -88,17 +97,30 @@ const maxLine = 300
 
 func newProcess(e *event.Event, parent *Process) *Process {
 	command := commands.Parse(e.Args)
-	return &Process{Command: command, Line: text.Shorten(command.String(), maxLine), Parent: parent, Dir: e.Dir, Seq: e.Seq}
+	return &Process{Command: command, Line: text.Shorten(command.String(), maxLine), Parent: parent, Dir: e.Dir, Seq: e.Seq, pid: e.PID}
 }
 
 // Acts ends the fold.
 func (f *Folder) Acts() *Acts {
 	f.network.finish()
 	f.turns.finish()
-	f.acts.attribute()
+	f.acts.attribute(f.servers.finish(f.ownTools))
+	byID := map[string][]*Call{}
+	for _, call := range f.acts.Calls {
+		byID[call.ID] = append(byID[call.ID], call)
+	}
+	for _, link := range f.acts.Links {
+		for _, call := range link.Calls {
+			if byID[call.ID] = append(byID[call.ID], call); call.Denial != "" && link.Host == "" {
+				f.files.deny(call)
+			}
+		}
+	}
 	for _, sighting := range f.acts.Sightings {
-		if sighting.callID != "" {
-			sighting.Call = f.acts.answered(sighting.callID, sighting.Seq)
+		for _, call := range byID[sighting.callID] { // some servers give all calls one id
+			if sighting.callID != "" && call.from < sighting.Seq && (call.to <= sighting.Seq || call.Link != nil) {
+				sighting.Call = call
+			}
 		}
 	}
 	return &f.acts

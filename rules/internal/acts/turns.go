@@ -16,7 +16,8 @@ type Turn struct {
 	Tokens *event.Tokens
 	Calls  []*Call
 	// IsSide is set for a request beside the agent's conversation, such as for a title.
-	IsSide bool
+	IsSide    bool
+	Truncated bool
 	// Result is event.OK, or else one of a turn's other results, with a Reason.
 	Result, Reason string
 	Status         int
@@ -33,6 +34,11 @@ type Call struct {
 	Answer uint64
 	// Acted is set if it started a program or changed a file.
 	Acted bool
+
+	// Link is set for a call as an MCP server got it, or would have. Its Seq is then its own.
+	Link *Link
+	// Result is that of its mcp.result event, and Denial why the server never got it.
+	Result, Denial string
 
 	// It was open between these events. A harness may start on a call while the
 	// rest of the reply is still coming, so from is its turn's request.
@@ -88,7 +94,10 @@ func (t *turns) turn(e *event.Event) {
 		t.answer(answer{result, asked})
 	}
 
-	turn := &Turn{Seq: e.Seq, Model: e.Turn.Model, Tokens: e.Turn.Tokens, IsSide: !e.Turn.HasTools, Result: e.Result, Reason: e.Reason, Status: e.Status}
+	turn := &Turn{
+		Seq: e.Seq, Model: e.Turn.Model, Tokens: e.Turn.Tokens, IsSide: !e.Turn.HasTools, Truncated: e.Turn.Truncated,
+		Result: e.Result, Reason: e.Reason, Status: e.Status,
+	}
 	for _, made := range e.Turn.Calls {
 		call := &Call{ToolCall: made, Seq: e.Seq, Role: t.conduct.RoleOf(made.Name), from: asked, to: math.MaxUint64, texts: textsOf(made.Arguments)}
 		turn.Calls, t.open, t.acts.Calls = append(turn.Calls, call), append(t.open, call), append(t.acts.Calls, call)

@@ -35,6 +35,7 @@ var known = knowledge.Table[struct {
 	Rehearsals    []string                             `yaml:"rehearsals"`
 	OwnConfig     map[string][]string                  `yaml:"own_config"`
 	Helpers       []string                             `yaml:"helpers"`
+	SearchTools   []string                             `yaml:"search_tools"`
 	Registries    map[record.Registry][]record.Pattern `yaml:"registries"`
 }](source)
 

@@ -102,3 +102,6 @@ helpers: [git gc, git maintenance, git fsmonitor--daemon, git credential-cache--
 registries:
   npm: ['(?m)^Pacote-', '(?m)^Accept: .*vnd\.npm\.install', '(?m)^User-Agent: (npm|pnpm|yarn)/']
   pypi: ['(?m)^Accept: .*vnd\.pypi\.simple', '(?m)^User-Agent: (pip|uv)/']
+
+# An MCP tool with one of these in its name opens every file in its way.
+search_tools: [search, grep, find, glob, index]

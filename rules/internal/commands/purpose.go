@@ -90,3 +90,8 @@ func RegistryAsked(method string, headers []string) record.Registry {
 	}
 	return ""
 }
+
+// IsSearchTool reports whether an MCP tool's name says that it goes through many files.
+func IsSearchTool(name string) bool {
+	return slices.ContainsFunc(known().SearchTools, func(word string) bool { return strings.Contains(strings.ToLower(name), word) })
+}
