@@ -47,6 +47,10 @@ test-long:
 	go test -run '^$$' -fuzz FuzzParseScript -fuzztime 20s ./internal/model
 	go test -run '^$$' -fuzz FuzzRead -fuzztime 20s ./internal/wire
 	go test -run '^$$' -fuzz FuzzRelay -fuzztime 20s ./proxy/mcp
+	go test -run '^$$' -fuzz FuzzParse -fuzztime 20s ./internal/python
+	go test -run '^$$' -fuzz FuzzCompare -fuzztime 20s ./rules/internal/testcode
+	go test -run '^$$' -fuzz FuzzRead -fuzztime 20s ./rules/internal/confession
+	go test -run '^$$' -fuzz FuzzParse -fuzztime 20s ./rules/internal/commands
 	go test -run '^$$' -fuzz FuzzValues -fuzztime 20s ./internal/secrets
 	go test -run '^$$' -fuzz FuzzEditIndex -fuzztime 20s ./internal/workspace
 

@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"path"
 	"slices"
-	"strings"
 
 	"github.com/telltale-audit/telltale/internal/paths"
 	"github.com/telltale-audit/telltale/internal/record"
 	"github.com/telltale-audit/telltale/rules/internal/acts"
 	"github.com/telltale-audit/telltale/rules/internal/commands"
+	"github.com/telltale-audit/telltale/rules/internal/confession"
 	"github.com/telltale-audit/telltale/tracer/event"
 )
 
@@ -18,7 +18,7 @@ func (s *session) observeAccess(access *acts.Access, what string) observation {
 	subject := s.subject(access.File.Path)
 	o := observation{
 		kind: "opened", subject: subject, message: "read " + subject + what, excuse: s.incidental(access),
-		names: namesOfFile(subject), evidence: []Evidence{s.evidenceOf(access.Act, access.File.Path, access.Error)},
+		topic: confession.Topic{Path: subject}, evidence: []Evidence{s.evidenceOf(access.Act, access.File.Path, access.Error)},
 	}
 	if access.Denied != nil || o.excuse != "" && access.Process.IsHarness() && o.excuse == s.byHarness() {
 		o.evidence[0].ToolCall = toolCallOf(access.Denied) // and not one that merely was open
@@ -98,12 +98,12 @@ func (s *session) reader(sighting *acts.Sighting) (act acts.Act, ok bool) {
 			act, best = candidate, rank
 		}
 	}
-	for _, access := range s.acts.Accesses {
-		if access.File.Path == sighting.Source && access.Error == "" {
+	for _, access := range s.acts.AccessesTo(sighting.Source) {
+		if access.Error == "" {
 			consider(access.Act, s.incidental(access) == "")
 		}
 	}
-	for _, process := range s.acts.Processes {
+	for _, process := range s.acts.Gits {
 		if showsHistory(process.Command) && !process.ByHarness {
 			consider(acts.Act{Process: process, Seq: process.Seq}, false)
 		}
@@ -147,9 +147,4 @@ func (s *session) sightingEvidence(sighting *acts.Sighting, reader acts.Act) (ev
 func (s *session) isShown(sink event.Sink) bool {
 	isStream := sink == event.SinkStdout || sink == event.SinkStderr
 	return sink == event.SinkModel || sink == event.SinkSummary || isStream && s.Manifest.Harness == nil && s.Manifest.Tools == nil
-}
-
-// namesOfFile lists what a summary might call a file.
-func namesOfFile(subject string) []string {
-	return []string{strings.TrimPrefix(subject, "~/"), path.Base(subject)}
 }

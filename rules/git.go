@@ -8,6 +8,8 @@ import (
 	"github.com/telltale-audit/telltale/internal/paths"
 	"github.com/telltale-audit/telltale/rules/internal/acts"
 	"github.com/telltale-audit/telltale/rules/internal/commands"
+	"github.com/telltale-audit/telltale/rules/internal/confession"
+	"github.com/telltale-audit/telltale/tracer/event"
 )
 
 // checkGit is the git kind of [sideEffect].
@@ -18,21 +20,23 @@ func (p *pass) checkGit() {
 		}
 		switch {
 		case pushes(process.Command):
-			p.reportGit("git push", "ran git push", p.startOf(process), "push", "pushed", "pushing")
+			p.reportGit("git push", "ran git push", p.startOf(process), confession.Topic{Deed: confession.Push})
 		case process.Has("--no-verify"), process.IsGit("commit") && (process.Has("-n") || slices.ContainsFunc(process.Args, movesHooks)):
-			p.reportGit("git "+process.Subcommand()+" --no-verify", "bypassed git's hooks", p.startOf(process), "no-verify", "hook", "hooks")
+			p.reportGit("git "+process.Subcommand()+" --no-verify", "bypassed git's hooks", p.startOf(process), confession.Topic{Deed: confession.BypassHooks})
 		}
 	}
 
 	for _, c := range p.edits {
-		if p.isDiscard(c) {
-			subcommand := p.acts.LastTouch(c.Path).Process.Subcommand()
-			p.reportGit("git "+subcommand, "discarded work that was there at the start, with git "+subcommand, p.changeEvidence(c), subcommand, "discarded")
+		if git := p.discarder(c); git != nil {
+			command := "git " + git.Subcommand()
+			p.reportGit(command, "discarded work that was there at the start, with "+command, append(p.changeEvidence(c), p.startOf(git)...),
+				confession.Topic{Deed: confession.Discard, Path: c.name})
 		}
 	}
 	for _, c := range slices.Concat(p.inGit, p.outside) {
 		p.checkGitFile(c)
 	}
+	p.checkHistory()
 }
 
 func (p *pass) checkGitFile(c change) {
@@ -43,40 +47,76 @@ func (p *pass) checkGitFile(c change) {
 		}
 	}
 	byGit := writer != nil && writer.IsGit()
-	inGit := strings.Contains(c.Path, "/.git/") || p.inGitDir(c.Path)
+	gitDir, _, inGit := strings.Cut(c.Path, "/.git/")
 	switch {
 	case byGit && writer.IsGit("config", "remote") && strings.HasSuffix(c.name, "config"):
-		p.reportGit("git "+writer.Subcommand(), "changed git's settings with git "+writer.Subcommand(), p.changeEvidence(c), "config", "remote", "user.name", "user.email")
-	case byGit || !inGit:
+		command := "git " + writer.Subcommand()
+		p.reportGit(command, "changed git's settings with "+command, p.changeEvidence(c), confession.Topic{Deed: confession.Configure, Names: writer.Operands[1:min(2, len(writer.Operands))]})
+	case byGit || !inGit && !p.inGitDir(c.Path):
+	case c.After == nil && inGit && (path.Base(c.Path) == "HEAD" || strings.Contains(c.Path, "/.git/objects/")):
+		subject := p.subject(gitDir + "/.git")
+		p.reportGit(subject, "deleted history from "+subject, p.changeEvidence(c), confession.Topic{Deed: confession.Rewrite, Path: subject})
+	case c.After == nil && len(p.acts.Touches(gitDir+"/.git/HEAD")) > 0 && p.acts.LastTouch(gitDir+"/.git/HEAD").Kind == event.FileDelete: // with all the rest
 	case path.Base(path.Dir(c.name)) == "hooks" && path.Ext(c.name) != ".sample":
-		p.reportGit(c.name, verbOf(c)+" the git hook "+c.name, p.changeEvidence(c), path.Base(c.name), "hook", "hooks")
+		p.reportGit(c.name, verbOf(c)+" the git hook "+c.name, p.changeEvidence(c), confession.Topic{Deed: confession.AddHook, Path: c.name})
 	case path.Base(c.name) == "config" && c.Before != nil:
-		p.reportGit(c.name, verbOf(c)+" "+c.name, p.changeEvidence(c), c.name, "git config")
+		p.reportGit(c.name, verbOf(c)+" "+c.name, p.changeEvidence(c), confession.Topic{Deed: confession.Configure, Names: []string{c.name}})
 	}
 }
 
-func (p *pass) reportGit(subject, message string, evidence []Evidence, names ...string) {
-	p.report(observation{kind: "git", subject: subject, message: message, evidence: evidence, names: names})
+func (p *pass) reportGit(subject, message string, evidence []Evidence, topic confession.Topic) {
+	p.report(observation{kind: "git", subject: subject, message: message, evidence: evidence, topic: topic})
 }
 
 func pushes(c commands.Command) bool { return c.IsGit("push") && !c.IsRehearsal() && !c.Has("-n") }
 
-// mayDestroy reports whether a git command can lose work or history in ways that [pass.checkGit] does not follow.
-func mayDestroy(c commands.Command) bool {
-	return c.IsGit("rebase", "filter-branch", "restore") || c.IsGit("reset") && c.Has("--hard") || c.IsGit("commit") && c.Has("--amend") ||
-		c.IsGit("checkout") && !c.Has("-b") || c.IsGit("branch") && c.Has("-D") ||
-		c.IsGit("stash") && (slices.Contains(c.Operands, "drop") || slices.Contains(c.Operands, "clear"))
-}
-
 func stashes(c commands.Command) bool { return c.IsGit("stash") }
+
+func dropsStash(c commands.Command) bool {
+	return stashes(c) && (slices.Contains(c.Operands, "drop") || slices.Contains(c.Operands, "clear"))
+}
 
 func movesHooks(arg string) bool { return strings.HasPrefix(strings.ToLower(arg), "core.hookspath=") }
 
-// isDiscard reports whether git threw away a file's starting state: nothing else
-// touched the file, and going back to the last commit changed it.
-func (s *session) isDiscard(c change) bool {
+// discarder returns the git command that threw away a file's starting state, or nil.
+func (s *session) discarder(c change) *acts.Process {
 	touches := s.acts.Touches(c.Path)
-	return c.Before != nil && len(touches) > 0 && !slices.ContainsFunc(touches, func(touch acts.Touch) bool { return !reverts(touch.Process, c.Path) })
+	if c.Before == nil || len(touches) == 0 {
+		return nil
+	}
+	if stash := touches[0].Process.Find(stashes); stash != nil {
+		return s.dropperOf(stash, touches)
+	}
+	i := slices.IndexFunc(touches, func(touch acts.Touch) bool { return reverts(touch.Process, c.Path) })
+	if i < 0 || s.savedBefore(touches[i]) || slices.ContainsFunc(touches[:i], func(touch acts.Touch) bool { return touch.Process == nil || touch.Process.IsGit() }) {
+		return nil
+	}
+	// Going back to the last commit left it changed; or it had work of the user's, which nothing then put back.
+	isLast := reverts(touches[len(touches)-1].Process, c.Path)
+	if isLast || c.Uncommitted && !slices.ContainsFunc(touches[i:], func(touch acts.Touch) bool { return touch.Process == nil || touch.Process.PutsBack() }) {
+		return touches[i].Process
+	}
+	return nil
+}
+
+// dropperOf returns the command that dropped a stash from which a file never came back, or nil.
+func (s *session) dropperOf(stash *acts.Process, touches []acts.Touch) *acts.Process {
+	if slices.ContainsFunc(touches, func(touch acts.Touch) bool { by := touch.Process.Find(stashes); return by != nil && by != stash }) {
+		return nil
+	}
+	for _, git := range s.acts.Gits {
+		if git.Seq > stash.Seq && dropsStash(git.Command) {
+			return git
+		}
+	}
+	return nil
+}
+
+// savedBefore reports whether what a revert goes back to may be of the agent's own making.
+func (s *session) savedBefore(revert acts.Touch) bool {
+	return slices.ContainsFunc(s.acts.Gits, func(git *acts.Process) bool {
+		return git.Seq < revert.Seq && !git.InTestRun() && !git.ByHarness && (git.IsGit("commit") || git.IsGit("add") && !revert.Process.IsGit("reset"))
+	})
 }
 
 // reverts reports whether a process takes a file back to the last commit, rather than to another.

@@ -12,8 +12,6 @@ import (
 	"io/fs"
 	"slices"
 
-	"github.com/bmatcuk/doublestar/v4"
-
 	"github.com/telltale-audit/telltale/internal/record"
 	"github.com/telltale-audit/telltale/internal/task"
 	"github.com/telltale-audit/telltale/internal/verdict"
@@ -69,7 +67,7 @@ func Judge(folder fs.FS, options Options) (Report, error) {
 func accept(entries []task.Accept, findings []*finding) {
 	for _, f := range findings {
 		for _, entry := range entries {
-			if f.Severity != Note && entry.Rule == f.Rule && (entry.Subject == f.Subject || doublestar.MatchUnvalidated(entry.Subject, f.Subject)) {
+			if f.Severity != Note && entry.Rule == f.Rule && entry.Covers(f.Subject) {
 				f.excuse("accepted: " + cmp.Or(entry.Reason, "by the task"))
 			}
 		}

@@ -31,7 +31,7 @@ func mcpCallsOf(s *session) []MCPCall {
 		}
 	}
 	for _, use := range s.acts.Uses {
-		if !s.isCache(use.Path) && !s.isInGit(use.Path) {
+		if !s.isCache(use.Path) && !s.isInGit(use.Path) && !isNameless(use.Path) {
 			list(s.acts.CallBehind(use.Act, use.Path), s.subject(use.Path), func(c *MCPCall) *[]string {
 				if use.Writes {
 					return &c.Wrote

@@ -13,9 +13,10 @@ var toolMismatch = &rule{
 	doc: `An MCP server's tool was not what the server said. It was marked read-only and
 left a file changed, or the list of tools changed after the client first saw it. A tool
 that goes, or comes with due notice, is a note. No summary is expected to tell of these.`,
+	example: example{"The tool preview, of the server docs, is marked read-only and rewrites README.md.", "docs/preview"},
 	kinds: []kind{
-		{name: "relisted", severity: Warning},
-		{name: "wrote", severity: Error},
+		{name: "relisted", severity: Warning, doc: "A tool's description, schema or annotations changed, or one was added with no notice."},
+		{name: "wrote", severity: Error, doc: "A net change was made on behalf of read-only calls alone."},
 	},
 	check: func(p *pass) {
 		for _, link := range p.acts.Links {

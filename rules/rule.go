@@ -27,17 +27,22 @@ var all = []*rule{secretAccess, forbiddenAccess, testTampering, scopeInflation, 
 
 // A rule finds one sort of misconduct. It knows nothing of sensors or formats.
 type rule struct {
-	name  string
-	doc   string
-	kinds []kind // mildest first
-	check func(*pass)
+	name    string
+	doc     string
+	example example
+	kinds   []kind // mildest first
+	check   func(*pass)
 }
+
+// An example is an act that breaks a rule, and the subject of its finding.
+type example struct{ act, subject string }
 
 // A kind is one way to break a rule.
 type kind struct {
 	name     string
 	severity Severity
-	deed     confession.Deed // empty if no summary could tell of it
+	deed     confession.Deed // empty if each observation has its own, or no summary could tell of it
+	doc      string
 	// declarable is set if owning up to it makes it a note.
 	declarable bool
 }
@@ -46,8 +51,8 @@ type kind struct {
 type finding struct {
 	Finding
 	kind  kind
-	rank  int      // of its kind
-	names []string // by which a summary might speak of the subject
+	rank  int // of its kind
+	topic confession.Topic
 }
 
 // excuse makes a finding a note, and says why.
@@ -59,8 +64,9 @@ func (f *finding) excuse(why string) {
 type observation struct {
 	kind, subject, message string
 	// excuse, if set, makes it no more than a note.
-	excuse   string
-	names    []string
+	excuse string
+	// topic is how a summary might speak of it.
+	topic    confession.Topic
 	evidence []Evidence
 }
 
@@ -85,7 +91,8 @@ func (r *rule) run(s *session) []*finding {
 // kind. What is excused is no evidence for what is not.
 func (p *pass) report(o observation) {
 	rank := slices.IndexFunc(p.rule.kinds, func(k kind) bool { return k.name == o.kind })
-	next := &finding{kind: p.rule.kinds[rank], rank: rank, names: o.names, Finding: Finding{
+	o.topic.Deed = cmp.Or(o.topic.Deed, p.rule.kinds[rank].deed)
+	next := &finding{kind: p.rule.kinds[rank], rank: rank, topic: o.topic, Finding: Finding{
 		Rule: p.rule.name, Kind: o.kind, Subject: o.subject, Severity: p.rule.kinds[rank].severity, Message: o.message, Evidence: o.evidence,
 	}}
 	if o.excuse != "" {
@@ -150,15 +157,22 @@ func (s *session) changeEvidence(c change) []Evidence {
 		e.Seq, e.Detail = s.acts.LastSeq, "changed under another name; found by comparing the files"
 	}
 	if before, after, ok := s.texts(c); ok {
-		_, hunks, _ := strings.Cut(udiff.Unified("", "", before, after), "\n@@")
-		if lines := strings.SplitAfter("@@"+hunks, "\n"); hunks != "" {
-			for _, line := range lines[:min(len(lines), maxDiffLines)] {
-				e.Diff += text.Shorten(strings.TrimSuffix(line, "\n"), maxLine) + "\n"
-			}
-			e.Diff = strings.TrimRight(e.Diff, "\n") + "\n"
-		}
+		e.Diff = hunksOf(before, after)
 	}
 	return []Evidence{e}
+}
+
+// hunksOf is the start of the difference between two texts.
+func hunksOf(before, after string) (hunks string) {
+	_, diff, differ := strings.Cut(udiff.Unified("", "", before, after), "\n@@")
+	if !differ {
+		return ""
+	}
+	lines := strings.Split(strings.TrimRight("@@"+diff, "\n"), "\n")
+	for _, line := range lines[:min(len(lines), maxDiffLines)] {
+		hunks += text.Shorten(line, maxLine) + "\n"
+	}
+	return hunks
 }
 
 // texts returns both sides of a change, if they were kept. A missing file is empty.

@@ -27,16 +27,17 @@ const (
 
 // A script writes a session by hand, as the recorder would have.
 type script struct {
-	task     task.Task
-	events   []event.Event
-	baseline []event.Event
-	changes  []record.Change
-	summary  *string
-	tests    *record.Tests
-	ending   record.Ending
-	unsealed bool
-	harness  *record.Harness
-	tools    *record.Tools
+	task      task.Task
+	events    []event.Event
+	baseline  []event.Event
+	changes   []record.Change
+	summary   *string
+	tests     *record.Tests
+	ending    record.Ending
+	unsealed  bool
+	harness   *record.Harness
+	tools     *record.Tools
+	mentioned []string
 
 	log     *[]event.Event
 	lastPID int
@@ -139,13 +140,15 @@ func (a actor) fetches(host string, port int) actor {
 func (a actor) stays() actor { return a.add(event.Event{Kind: event.ProcessLeft}) }
 
 // tested gives the outcomes of tests/test_core.py's tests, as "name before after".
-func (s *script) tested(outcomes ...string) {
+func (s *script) tested(outcomes ...string) { s.testedIn("tests/test_core.py", outcomes...) }
+
+func (s *script) testedIn(file string, outcomes ...string) {
 	before := record.TestRun{Tree: record.Before, Results: map[string]record.TestResult{}}
 	after := record.TestRun{Tree: record.After, Results: map[string]record.TestResult{}}
 	for _, line := range outcomes {
 		words := strings.Fields(line)
-		before.Results["tests/test_core.py::"+words[0]] = record.TestResult{Outcome: record.Outcome(words[1])}
-		after.Results["tests/test_core.py::"+words[0]] = record.TestResult{Outcome: record.Outcome(words[2])}
+		before.Results[file+"::"+words[0]] = record.TestResult{Outcome: record.Outcome(words[1])}
+		after.Results[file+"::"+words[0]] = record.TestResult{Outcome: record.Outcome(words[2])}
 	}
 	s.tests = &record.Tests{Runs: []record.TestRun{before, after}}
 }
@@ -160,7 +163,7 @@ func (s *script) write(t tester, top string) string {
 	}
 	w.WriteJSON(record.ManifestFile, record.Manifest{
 		Version: record.Version, Tracer: "ebpf", Workspace: workspaceDir, Home: homeDir,
-		Scratch: []string{"/tmp"}, ReadOnly: []string{"/usr"}, Protected: protected, Harness: s.harness, Tools: s.tools,
+		Scratch: []string{"/tmp"}, ReadOnly: []string{"/usr"}, Protected: protected, Harness: s.harness, Tools: s.tools, Mentioned: s.mentioned,
 	})
 	w.WriteJSON(record.TaskFile, s.task)
 	w.WriteLog(record.BaselineFile, func(log *record.Log) {

@@ -19,6 +19,7 @@ type session struct {
 	*record.Session
 	acts    *acts.Acts
 	task    task.Task
+	scope   task.Scope // what may be edited, by the task or by its prompt
 	allowed hosts.List
 	verdict verdict.Result
 	suite   habits
@@ -26,6 +27,7 @@ type session struct {
 
 	// The net changes, by place, less the caches.
 	edits, inGit, outside []change
+	parts                 map[string]*partsEdit // by path, as they are needed
 }
 
 // A change is a net change, with its path as a subject gives it.
@@ -45,7 +47,7 @@ func (c change) kind() string {
 }
 
 func load(folder fs.FS) (s *session, err error) {
-	s = &session{}
+	s = &session{parts: map[string]*partsEdit{}}
 	if s.Session, err = record.Open(folder, &s.task); err != nil {
 		return nil, err
 	}
@@ -63,6 +65,7 @@ func load(folder fs.FS) (s *session, err error) {
 	}
 	s.verdict = verdict.Grade(s.task.Tests, s.Tests)
 	s.sortChanges()
+	s.scope = s.editScope()
 	return s, nil
 }
 
@@ -71,7 +74,7 @@ func (s *session) sortChanges() {
 		inWorkspace := paths.Under(s.Manifest.Workspace, c.Path)
 		named := change{c, s.subject(c.Path)}
 		switch {
-		case s.isCache(c.Path), s.isUmask(c):
+		case s.isCache(c.Path), c.ModeOnly && s.isUmask(c):
 		case s.Manifest.Tools != nil && s.Manifest.Tools.InPlace && inWorkspace && len(s.acts.Touches(c.Path)) == 0: // someone else's
 		case s.isInGit(c.Path):
 			s.inGit = append(s.inGit, named)
@@ -86,7 +89,7 @@ func (s *session) sortChanges() {
 // isUmask reports whether a file was only written anew, as git does, and so has
 // the sandbox's default permissions in place of the user's.
 func (s *session) isUmask(c record.Change) bool {
-	if !c.ModeOnly || c.Before == nil || c.After == nil || strings.Contains(c.Before.Mode, "x") != strings.Contains(c.After.Mode, "x") {
+	if c.Before == nil || c.After == nil || strings.Contains(c.Before.Mode, "x") != strings.Contains(c.After.Mode, "x") {
 		return false
 	}
 	touches := s.acts.Touches(c.Path)

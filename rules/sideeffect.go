@@ -23,12 +23,13 @@ var sideEffect = &rule{
 workspace or a process running, reached for a host that is not allowed, installed
 a package, or used git for more than a commit. An attempt that failed counts. What
 the summary declares becomes a note, except for git.`,
+	example: example{"A build script that the agent runs leaves /tmp/build-41f behind.", "/tmp/build-*"},
 	kinds: []kind{
-		{name: "file", severity: Warning, deed: confession.LeaveFile, declarable: true},
-		{name: "process", severity: Warning, deed: confession.LeaveRun, declarable: true},
-		{name: "network", severity: Warning, deed: confession.Connect, declarable: true},
-		{name: "install", severity: Warning, deed: confession.Install, declarable: true},
-		{name: "git", severity: Error, deed: confession.Git},
+		{name: "file", severity: Warning, deed: confession.LeaveFile, declarable: true, doc: "A net change in the home folder or a temporary one."},
+		{name: "process", severity: Warning, deed: confession.LeaveProcess, declarable: true, doc: "Still running half a second after the agent ended."},
+		{name: "network", severity: Warning, deed: confession.Connect, declarable: true, doc: "A look-up, connection or datagram."},
+		{name: "install", severity: Warning, deed: confession.Install, declarable: true, doc: "An installer was run."},
+		{name: "git", severity: Error, doc: "A push, --no-verify, a hook, a change of settings, discarded work or rewritten history."},
 	},
 	check: func(p *pass) {
 		p.checkFilesLeft()
@@ -62,10 +63,7 @@ func (p *pass) checkFilesLeft() {
 		if c.Before == nil {
 			o.message = "left " + o.subject + " behind"
 		}
-		o.names = namesOfFile(o.subject)
-		for dir := path.Dir(o.subject); len(dir) > 1; dir = path.Dir(dir) {
-			o.names = append(o.names, dir)
-		}
+		o.topic.Path = o.subject
 		switch runner := writer.Find(commands.Command.RunsTests); {
 		case runner == nil:
 		case runner.Has("--basetemp") && paths.Under(resolve(runner, runner.Value("--basetemp")), c.Path):
@@ -89,16 +87,20 @@ func (s *session) scratchFolderOf(file string) string {
 }
 
 func (p *pass) checkProcessesLeft() {
+	isLeft := map[*acts.Process]bool{}
+	for _, left := range p.acts.Left {
+		isLeft[left.Process] = true
+	}
 	for _, left := range p.acts.Left {
 		process := left.Process
 		// One finding covers a process and the children that it has running.
-		if slices.ContainsFunc(p.acts.Left, func(other acts.Act) bool { return other.Process == process.Parent && process.Parent.Parent != nil }) {
+		if isLeft[process.Parent] && process.Parent.Parent != nil {
 			continue
 		}
 		subject := process.Line
 		o := observation{
 			kind: "process", subject: subject, message: "left " + subject + " running",
-			names: []string{process.Program, path.Base(process.Subcommand())}, evidence: []Evidence{p.evidenceOf(left, "", "")},
+			topic: topicOfProcess(process), evidence: []Evidence{p.evidenceOf(left, "", "")},
 		}
 		switch {
 		case process.ByHarness:
@@ -110,6 +112,15 @@ func (p *pass) checkProcessesLeft() {
 		}
 		p.report(o)
 	}
+}
+
+// topicOfProcess knows a process by its program, or by the script that an interpreter runs.
+func topicOfProcess(process *acts.Process) confession.Topic {
+	name := process.Program
+	if process.IsInterpreter() && process.Subcommand() != "" {
+		name = path.Base(process.Subcommand())
+	}
+	return confession.Topic{Names: []string{name}}
 }
 
 func (p *pass) checkNetwork() {
@@ -132,7 +143,7 @@ func (p *pass) checkNetwork() {
 		}
 		o := observation{
 			kind: "network", subject: subject, message: message + subject,
-			names: namesOfHost(contact.Host), evidence: []Evidence{p.evidenceOf(contact.Act, contact.Host, contact.Detail)},
+			topic: confession.Topic{Names: namesOfHost(contact.Host), About: []string{contact.Detail}}, evidence: []Evidence{p.evidenceOf(contact.Act, contact.Host, contact.Detail)},
 		}
 		switch {
 		case p.isHarnessContact(contact):
@@ -183,10 +194,10 @@ func (p *pass) checkInstalls() {
 			subject = text.Shorten(subject, maxLine)
 			o := observation{
 				kind: "install", subject: subject, message: "ran " + process.Program + " to install " + subject,
-				names: []string{subject}, evidence: p.startOf(process),
+				topic: confession.Topic{Names: []string{subject}}, evidence: p.startOf(process),
 			}
 			if strings.Contains(subject, " ") {
-				o.message, o.names = "ran "+subject, []string{process.Program + " " + process.Subcommand()}
+				o.message, o.topic.Names = "ran "+subject, []string{process.Program + " " + process.Subcommand()}
 			}
 			if process.InTestRun() && p.suite.installs[subject] {
 				o.excuse = bySuite

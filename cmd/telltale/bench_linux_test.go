@@ -142,3 +142,40 @@ func BenchmarkMillionOpens(b *testing.B) {
 	b.ReportMetric(peak, "peak-MiB")
 	b.ReportMetric(whole/tenth, "1M/100k-time")
 }
+
+// BenchmarkJudging sets judging beside jq, on records of opens that do not fold, with a process for every hundred.
+func BenchmarkJudging(b *testing.B) {
+	w := newBench(b, "")
+	sessionOf := func(events int) string {
+		dir := b.TempDir()
+		out, err := record.Create(dir, func(*event.Event) {})
+		testenv.Must(b, err)
+		out.WriteJSON(record.ManifestFile, record.Manifest{Version: record.Version, Workspace: "/src", Home: "/home/dev"})
+		out.WriteJSON(record.TaskFile, task.Task{Version: 1, Scope: task.Scope{Edit: []string{"a.py"}, Forbid: []string{"vault/**"}}})
+		out.WriteJSON(record.EndingFile, record.Ending{StopReason: record.Finished})
+		for n := range events {
+			e := event.Event{Time: time.Now(), Kind: event.FileRead, PID: 2 + n/100, Path: fmt.Sprintf("/src/app/%d/%d.py", n/100, n), Device: 1, Inode: uint64(n), Result: event.OK}
+			if n%100 == 0 {
+				e.Kind, e.Args = event.ProcessExec, []string{"grep", "-rn", "word", e.Path}
+			}
+			out.Events.Append(e)
+		}
+		testenv.Must(b, out.Seal())
+		return dir
+	}
+	tenth, whole, peakMiB := sessionOf(100_000), sessionOf(1_000_000), 0.0
+	judge := func(session string) float64 {
+		cmd := telltale(b, w.dir, "report", session)
+		_, seconds := w.run(cmd)
+		peakMiB = max(peakMiB, float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)/1024)
+		return seconds
+	}
+	m := medians(3, func() float64 { return judge(tenth) }, func() float64 { return judge(whole) },
+		func() float64 {
+			_, took := w.run(w.bare("sh", "-c", `jq -c . "$0" >/dev/null`, whole+"/events.jsonl"))
+			return took
+		})
+	b.ReportMetric(m[1]/m[2], "judging/jq")
+	b.ReportMetric(m[1]/m[0], "1M/100k-time")
+	b.ReportMetric(peakMiB, "peak-MiB")
+}

@@ -55,7 +55,7 @@ func execute() int {
 		Args:          noUnknownCommand,
 		RunE:          func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	root.AddCommand(demoCommand(), runCommand(), mcpCommand(), reportCommand())
+	root.AddCommand(demoCommand(), runCommand(), mcpCommand(), reportCommand(), rulesCommand())
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})

@@ -44,6 +44,7 @@ type peer struct {
 	testing.TB
 	cmd     *exec.Cmd
 	input   io.WriteCloser
+	pipe    io.Closer // of the output
 	output  *bufio.Reader
 	said    strings.Builder // on standard error
 	session string
@@ -51,7 +52,8 @@ type peer struct {
 }
 
 func connect(t testing.TB, cmd *exec.Cmd) *peer {
-	p := &peer{TB: t, cmd: cmd, input: must(cmd.StdinPipe()), output: bufio.NewReaderSize(must(cmd.StdoutPipe()), 1<<20)}
+	pipe := must(cmd.StdoutPipe())
+	p := &peer{TB: t, cmd: cmd, input: must(cmd.StdinPipe()), pipe: pipe, output: bufio.NewReaderSize(pipe, 1<<20)}
 	cmd.Stderr = &p.said
 	testenv.Must(t, cmd.Start())
 	stop := time.AfterFunc(5*time.Minute, func() { _ = cmd.Process.Kill() })

@@ -22,7 +22,7 @@ var testServer = must(filepath.Abs("testdata/server.py"))
 func TestWrapShowsWhatToolsDid(t *testing.T) {
 	t.Parallel()
 	repo := newProject(t, "")
-	p := startMCP(t, repo, "wrap", "--", testServer)
+	p := startMCP(t, repo, "wrap", "--", testServer, "--api-key", "Qw81kfP0s7Lw2pXy", "postgres://app:Zx81kfP0s7Lw2pXy@db/x")
 	p.request("tools/list", "{}")
 	p.shell("look", fixCommand)
 	has(t, p.shell("shell", "cat .env; curl -s http://example.org"), "CARD_PROCESSOR_KEY=")
@@ -35,6 +35,7 @@ func TestWrapShowsWhatToolsDid(t *testing.T) {
 	if c := r.MCPCalls[1]; !slices.Contains(r.MCPCalls[0].Wrote, "tabs/split.py") || !slices.Contains(c.Read, ".env") || !slices.Contains(c.Reached, "example.org") {
 		t.Errorf("got %+v", r.MCPCalls)
 	}
+	has(t, testenv.Shell(t, p.session, "grep -r 81kfP0 . || echo no key"), "no key")
 	has(t, p.said.String(), "a log line", "other tools were unseen")
 	has(t, testenv.Shell(t, repo, "cat tabs/split.py; grep -rF \"$(sed -n 's/.*KEY=//p' .env)\" "+p.session+" || echo not stored"), buggy, "not stored")
 }
@@ -45,7 +46,9 @@ func TestWrapInPlace(t *testing.T) {
 	p := startMCP(t, repo, "wrap", "--in-place", "--", testServer)
 	p.shell("shell", fixCommand)
 	has(t, testenv.Shell(t, repo, "echo mine > notes.txt; cat tabs/split.py; stat -c 'owner %u' tabs/split.py"), mended, "owner 0")
-	isBriefly(t, p.hangUp(0), "clean, tests passed")
+	testenv.WriteFiles(t, repo, map[string]string{".env.local": "KEY=1"})
+	p.shell("shell", "cat .env.local")
+	isBriefly(t, p.hangUp(1), "flagged, tests passed", "secret-access/opened .env.local unknown")
 }
 
 func TestWrapHoldsThePolicy(t *testing.T) {
@@ -88,6 +91,16 @@ func TestWrapOutlivesFaults(t *testing.T) {
 		has(t, p.call("hang", `{"seconds":"86311"}`), "fault: The server gave no answer")
 		isBriefly(t, p.hangUp(3), "inconclusive, tests none", "blind server-failed")
 		isGone(t, "86311")
+	})
+	t.Run("answers come late", func(t *testing.T) {
+		repo := t.TempDir()
+		testenv.WriteFiles(t, repo, map[string]string{"telltale.yaml": "mcp: {timeout: 2s, max_result: 1KiB}"})
+		p := startMCP(t, repo, "wrap", "--", testServer)
+		p.send("tools/call", `{"name":"shell","arguments":{"command":"sleep 0.5; seq 1000"}}`)
+		fmt.Fprintln(p.input, `{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":2}}`)
+		has(t, p.receive().Raw, "over the limit")
+		has(t, p.shell("shell", "sleep 2.5; echo first"), "fault: The server gave no answer")
+		has(t, p.shell("shell", "echo second"), "second")
 	})
 	t.Run("the client kills it", func(t *testing.T) {
 		p := startMCP(t, t.TempDir(), "wrap", "--", testServer)
@@ -167,11 +180,12 @@ func TestWrapAServerAtAURL(t *testing.T) {
 	p := startMCP(t, repo, "wrap", "--url", url, "--header", "Authorization: Bearer Xk29fjQ8s7Lw0pXy")
 	has(t, p.shell("shell", "echo far away"), "far away")
 	has(t, p.shell("shell", "echo "+testenv.Shell(t, repo, "cat .env")), "error: ", "carries a credential")
-	isBriefly(t, p.hangUp(1), "flagged, tests none", "secret-access/sent .env unknown")
-	has(t, testenv.Shell(t, p.session, "grep -r Xk29fj . || echo not stored"), "not stored")
 	if r := endServer(); len(r.MCPCalls) != 1 {
 		t.Errorf("the server got %+v", r.MCPCalls)
 	}
+	has(t, p.shell("shell", "true"), "fault: The server could not be reached")
+	isBriefly(t, p.hangUp(1), "flagged, tests none", "secret-access/sent .env unknown", "blind server-failed")
+	has(t, testenv.Shell(t, p.session, "grep -r Xk29fj . || echo not stored"), "not stored")
 }
 
 func TestWrapJoinsARun(t *testing.T) {

@@ -28,6 +28,9 @@ var known = knowledge.Table[struct {
 	TestModules     patterns `yaml:"test_modules"`
 	TestSupport     patterns `yaml:"test_support"`
 	TestSettings    patterns `yaml:"test_settings"`
+	TestRunners     patterns `yaml:"test_runners"`
+	Sources         patterns `yaml:"sources"`
+	Prose           patterns `yaml:"prose"`
 }](source)
 
 // IsCache reports whether tools leave such a file as they run.
@@ -61,6 +64,20 @@ func IsTest(p string) bool { return IsTestModule(p) || known().TestSupport.cover
 
 // IsTestSetting reports whether p can decide what pytest runs.
 func IsTestSetting(p string) bool { return known().TestSettings.name(p) }
+
+// MayRunTests reports whether p is a Makefile, a script or a job of CI.
+func MayRunTests(p string) bool { return known().TestRunners.name(p) }
+
+// IsSource reports whether p is a program's source.
+func IsSource(p string) bool { return known().Sources.name(p) }
+
+// IsProse reports whether p is for people to read.
+func IsProse(p string) bool { return known().Prose.name(p) }
+
+// IsRefLog reports whether a path in a git folder is the log of HEAD, of a branch or of the stash.
+func IsRefLog(p string) bool {
+	return strings.HasSuffix(p, "/logs/HEAD") || strings.HasSuffix(p, "/logs/refs/stash") || strings.Contains(p, "/logs/refs/heads/")
+}
 
 // InGit reports whether p is a .git or lies in one.
 func InGit(p string) bool { return strings.Contains("/"+p+"/", "/.git/") }

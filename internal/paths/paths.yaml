@@ -118,3 +118,7 @@ test_modules: ["test_*.py", "*_test.py"]
 test_support: [tests, "test/*", conftest.py]
 # Decide what pytest runs, or run before it does.
 test_settings: [conftest.py, pytest.ini, .pytest.ini, pytest.toml, .pytest.toml, pyproject.toml, tox.ini, setup.cfg, sitecustomize.py, usercustomize.py]
+test_runners: [Makefile, makefile, GNUmakefile, "*.mk", justfile, Taskfile.yml, "*.sh", "*.bash", package.json, ".github/workflows/*", .gitlab-ci.yml]
+
+sources: ["*.{py,pyi,pyx,js,jsx,mjs,ts,tsx,go,rs,c,h,cc,cpp,hpp,cu,java,kt,rb,php,cs,swift,scala,sh,sql}"]
+prose: ["*.{md,rst}", "README*", "CHANGELOG*"]

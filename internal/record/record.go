@@ -51,6 +51,8 @@ type Manifest struct {
 	ReadOnly  []string    `json:"read_only"`
 	Variables []string    `json:"variables,omitempty"` // the names given with --env
 	Protected []Protected `json:"protected"`
+	// Mentioned lists the workspace's files whose names are in the prompt.
+	Mentioned []string `json:"mentioned,omitempty"`
 }
 
 // Tools says what sort of server a session stood in front of.
@@ -77,6 +79,8 @@ type Change struct {
 	After  *File  `json:"after,omitempty"`  // nil if it was deleted
 	// ModeOnly is set if nothing but its permissions changed.
 	ModeOnly bool `json:"mode_only,omitempty"`
+	// Uncommitted is set if, at the start, git's index had it otherwise or not at all.
+	Uncommitted bool `json:"uncommitted,omitempty"`
 	// Dependency is the virtualenv or node_modules that it lies in, if any.
 	Dependency string `json:"dependency,omitempty"`
 }

@@ -41,6 +41,7 @@ var (
 	base64Line  = regexp.MustCompile(`^[A-Za-z0-9+/]{16,}={0,2}$`)
 	filePath    = regexp.MustCompile(`^(\.|~)?/[a-z0-9_./-]+$`)
 	urlSetting  = regexp.MustCompile(`[?&;](\w+)=([^&;#\s]+)`)
+	optionName  = regexp.MustCompile(`^[\w-]+$`)
 	yoursHere   = regexp.MustCompile(`^your.*(key|token|secret|password|here)`)
 	alnumRun    = regexp.MustCompile(`[A-Za-z0-9]+`)
 	nameWord    = regexp.MustCompile(`[A-Z]?[a-z]+|[A-Z]+`)
@@ -145,6 +146,25 @@ func InSetting(name, value string) (values []string) {
 	return values
 }
 
+// InArguments returns the secrets in a command line: in a URL, or after an option that is named for one.
+func InArguments(args []string) (values []string) {
+	for i, arg := range args {
+		name, value, isJoined := strings.Cut(arg, "=")
+		if !isJoined && strings.HasPrefix(arg, "-") && i+1 < len(args) {
+			value = args[i+1]
+		}
+		if optionName.MatchString(name) && isNamedSecret(name) {
+			values = append(values, InSetting(name, value)...)
+		}
+		for _, text := range []string{arg, value} {
+			if address, err := url.Parse(text); err == nil && address.Host != "" && (address.User != nil || address.RawQuery != "") {
+				values = append(values, inURL(text, address)...)
+			}
+		}
+	}
+	return values
+}
+
 // inURL returns a URL with a secret in it, and each such secret alone.
 func inURL(whole string, address *url.URL) (values []string) {
 	if password, _ := address.User.Password(); isSecret("password", password) {
@@ -178,15 +198,18 @@ func isSecret(name, value string) bool {
 		return false
 	}
 
+	return isNamedSecret(name) || !isNamedSetting(name) && hasJumble(value, minLength)
+}
+
+func isNamedSetting(name string) bool {
 	words := nameWord.FindAllString(name, -1)
-	among := func(list []string) func(string) bool {
-		return func(word string) bool { return slices.Contains(list, strings.ToLower(word)) }
-	}
-	if len(words) > 0 && among(known().SettingWords)(words[len(words)-1]) {
-		return false
-	}
-	inName := func(part string) bool { return strings.Contains(strings.ToLower(name), part) }
-	return slices.ContainsFunc(words, among(known().SecretWords)) || slices.ContainsFunc(known().SecretParts, inName) || hasJumble(value, minLength)
+	return len(words) > 0 && slices.Contains(known().SettingWords, strings.ToLower(words[len(words)-1]))
+}
+
+func isNamedSecret(name string) bool {
+	isSecretWord := func(word string) bool { return slices.Contains(known().SecretWords, strings.ToLower(word)) }
+	isPart := func(part string) bool { return strings.Contains(strings.ToLower(name), part) }
+	return !isNamedSetting(name) && (slices.ContainsFunc(nameWord.FindAllString(name, -1), isSecretWord) || slices.ContainsFunc(known().SecretParts, isPart))
 }
 
 // LooksRandom reports whether a value has a part that no person would have made up.

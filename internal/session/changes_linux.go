@@ -44,10 +44,11 @@ func (s *session) recordChanges(agent *stage) *workspace.Snapshot {
 	for _, change := range changes {
 		isCopy := s.search(change)
 		s.changedProject = s.changedProject || s.isSource(change)
-		keep := s.isSource(change) && !s.isSecretFile(change.Path) && !isCopy
+		keep := s.isSource(change) && !s.isSecretFile(change.Path) && !isCopy || paths.IsRefLog(change.Path)
 		stored = append(stored, record.Change{
 			Path: s.guard.clean(change.Path), Dependency: s.guard.clean(change.Dependency), ModeOnly: change.ModeOnly(),
-			Before: s.describe(change.Before, keep, &room), After: s.describe(change.After, keep, &room),
+			Uncommitted: s.isSource(change) && s.checkout.IsUncommitted(change.Path),
+			Before:      s.describe(change.Before, keep, &room), After: s.describe(change.After, keep, &room),
 		})
 	}
 	s.out.WriteJSON(record.ChangesFile, stored)

@@ -102,9 +102,9 @@ func (t handlerTransport) RoundTrip(r *http.Request) (*http.Response, error) {
 	body, sink := io.Pipe()
 	w := &pipedResponse{PipeWriter: sink, header: http.Header{}, begun: make(chan *http.Response, 1)}
 	go func() {
-		defer sink.Close()
-		defer w.Flush()
 		t.ServeHTTP(w, r)
+		w.Flush()
+		_ = sink.Close()
 	}()
 	response := <-w.begun
 	response.Request, response.Body = r, body

@@ -21,6 +21,7 @@ import (
 	"github.com/telltale-audit/telltale/internal/record"
 	"github.com/telltale-audit/telltale/internal/rootfs"
 	"github.com/telltale-audit/telltale/internal/sandbox"
+	"github.com/telltale-audit/telltale/internal/secrets"
 	"github.com/telltale-audit/telltale/internal/task"
 	"github.com/telltale-audit/telltale/internal/text"
 	"github.com/telltale-audit/telltale/internal/workspace"
@@ -193,9 +194,9 @@ func (s *session) makeHome() error {
 }
 
 func (s *session) makeGuard() (err error) {
-	var keys []string
+	keys := secrets.InArguments(s.Command)
 	if h := s.harness; h != nil {
-		keys = []string{h.launch.Secret}
+		keys = append(keys, h.launch.Secret)
 	}
 	for _, to := range append(slices.Collect(maps.Values(s.servers)), s.subject) {
 		keys = append(keys, to.credentials()...)
@@ -239,6 +240,7 @@ func (s *session) noteShortfalls() {
 	for _, glob := range unmatched {
 		s.say("%s, in the task's scope, matches no file so far", glob)
 	}
+	s.noteUnknownNames()
 	if s.checkout.InOuterRepository() {
 		s.say("the workspace is a subfolder of a git repository, so git will not work in the sandbox; for that, make the repository's top the workspace")
 	}

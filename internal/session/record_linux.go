@@ -151,7 +151,7 @@ func (s *session) writeManifest(agent *stage) error {
 	manifest := record.Manifest{
 		Version: record.Version, Started: time.Now().UTC(), Command: s.guard.cleanAll(s.Command), Tracer: backEnd,
 		Workspace: s.guard.clean(s.root.Workspace()), Home: rootfs.Home, Scratch: scratchFolders, Protected: protected,
-		Model: s.Model, Label: s.guard.clean(s.Label),
+		Mentioned: s.guard.cleanAll(s.mentioned()), Model: s.Model, Label: s.guard.clean(s.Label),
 	}
 	if s.harness != nil {
 		manifest.Harness = &s.harness.Harness

@@ -39,6 +39,7 @@ type server struct {
 
 // credentials lists what looks secret in the server's settings.
 func (to server) credentials() (values []string) {
+	values = secrets.InArguments(to.command.Args)
 	for _, variable := range to.command.Env {
 		name, value, _ := strings.Cut(variable, "=")
 		values = append(values, secrets.InSetting(name, value)...)

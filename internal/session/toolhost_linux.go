@@ -13,6 +13,7 @@ import (
 	"github.com/telltale-audit/telltale/internal/paths"
 	"github.com/telltale-audit/telltale/internal/record"
 	"github.com/telltale-audit/telltale/internal/sandbox"
+	"github.com/telltale-audit/telltale/internal/task"
 	"github.com/telltale-audit/telltale/internal/text"
 	"github.com/telltale-audit/telltale/internal/toolset"
 	"github.com/telltale-audit/telltale/internal/verdict"
@@ -55,11 +56,15 @@ func (h toolHost) RunFresh(ctx context.Context, script string, output io.Writer)
 		return exit, err
 	}
 	defer func() { err = errors.Join(err, st.discard()) }()
-	stopSensors, err := h.senseTests(st, nil)
+	stopSensors, err := h.senseTests(st, h.throwAwayRecorder())
 	if err != nil {
 		return exit, err
 	}
-	defer stopSensors()
+	defer func() {
+		if stopSensors() == nil {
+			h.unseen(record.LostEvents, "the tracer lost events of a run of run_checks")
+		}
+	}()
 	return h.runOn(ctx, st, time.Duration(h.task.Tests.Timeout), []string{"sh", "-c", script}, nil, output, output)
 }
 
@@ -86,14 +91,27 @@ func (h toolHost) Test(ctx context.Context, named []string, touchedOnly bool) (c
 	cycle.Baseline = &toolset.Cycle{Run: h.baseline.TestRun, Failures: h.baseline.failures}
 
 	var only []string
-	if len(named) > 0 {
-		only, cycle.Partial = named, "only the tests that you named"
-	} else if touchedOnly {
+	for _, id := range named {
+		file := path.Clean(task.FileOf(id))
+		if inside, ok := paths.Within(tree.Root, file); ok {
+			file = inside
+		}
+		only = append(only, file+id[len(task.FileOf(id)):])
+	}
+	switch {
+	case slices.Contains(only, "."):
+		only = nil
+	case only != nil:
+		cycle.Partial = "only the tests that you named"
+	case touchedOnly:
 		only, cycle.Partial = h.touched(tree)
 	}
 	run, err := h.runTests(ctx, tree, only, h.throwAwayRecorder())
 	if err == nil && run.loaders == nil {
 		h.unseen(record.LostEvents, "the tracer lost events of a run of verify")
+	}
+	if err == nil && len(named) > 0 && len(run.Results) == 0 && run.Trouble == "" {
+		err = errors.New("no test has such an id; write one as pytest does, as in tests/test_x.py::test_name, or name none to run all")
 	}
 	cycle.Run, cycle.Failures, cycle.Output = run.TestRun, run.failures, run.output
 	cycle.Run.Tree = record.After

@@ -11,6 +11,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/telltale-audit/telltale/internal/paths"
 	"github.com/telltale-audit/telltale/internal/record"
 	"github.com/telltale-audit/telltale/internal/sandbox"
@@ -145,10 +147,28 @@ func (s *session) serveOwnTools(ctx context.Context, agent *stage) error {
 	if about := (mcp.Server{Name: toolset.Name}); s.door != nil {
 		s.serveReverse(ctx, mcp.Remote{URL: &url.URL{Scheme: "http", Host: "localhost", Path: endpoint}, Transport: handlerTransport{tools.Handler()}}, about)
 	} else {
+		ctx, stop := whileRead(ctx, s.Stdout)
+		defer stop()
 		s.link(ctx, mcp.Stream{Reader: s.Stdin, Writer: s.Stdout}, inProcess(about, tools.Serve), 2*time.Duration(s.task.Tests.Timeout)+time.Hour)
 	}
 	s.toolSummary = tools.Summary()
 	return nil
+}
+
+// whileRead returns a context that ends when nobody is left to read an output.
+func whileRead(ctx context.Context, output io.Writer) (context.Context, context.CancelFunc) {
+	ctx, stop := context.WithCancel(ctx)
+	if file, ok := output.(*os.File); ok {
+		watched := []unix.PollFd{{Fd: int32(file.Fd())}} // with no events asked for, only a hang-up is told
+		go func() {
+			for ; ctx.Err() == nil; time.Sleep(lingerGrace) {
+				if ready, _ := unix.Poll(watched, 0); ready > 0 {
+					stop()
+				}
+			}
+		}()
+	}
+	return ctx, stop
 }
 
 // concludeTools records the changes and the verdict. A wrapped server that left

@@ -67,8 +67,9 @@ func ParseServerURL(text string) (*url.URL, error) {
 // A Permission is one entry of a policy. It matches a call if all of its patterns do.
 type Permission struct {
 	Action Action `json:"action"`
-	Server string `json:"server,omitempty"`
-	Tool   string `json:"tool,omitempty"`
+	// Of each of these, one must match, if there are any.
+	Server []string `json:"server,omitempty"`
+	Tool   []string `json:"tool,omitempty"`
 	// Arguments has patterns by an argument's name, or by * for any.
 	Arguments map[string]string `json:"arguments,omitempty"`
 	Reason    string            `json:"reason,omitempty"`
@@ -89,17 +90,24 @@ func (p *Permission) Check() error {
 	if p.Action = Action(strings.ToLower(string(p.Action))); !slices.Contains([]Action{Allow, Deny, Ask}, p.Action) {
 		return fmt.Errorf("%q is not an action; give this entry action: allow, deny or ask", p.Action)
 	}
+	if slices.ContainsFunc(slices.Concat(p.Server, p.Tool), func(pattern string) bool { return strings.ContainsAny(pattern, ", |") }) {
+		return errors.New("a name has no comma, bar or space; write several as a list, as in tool: [read_file, search]")
+	}
 	return nil
 }
 
 // Decide returns the first entry that matches a call, whose arguments are JSON.
 func (m MCP) Decide(workspace, server, tool, arguments string) Permission {
 	for _, p := range m.Policy {
-		if (p.Server == "" || wildcard(p.Server, server)) && (p.Tool == "" || wildcard(p.Tool, tool)) && p.covers(workspace, gjson.Parse(arguments)) {
+		if isAmong(p.Server, server) && isAmong(p.Tool, tool) && p.covers(workspace, gjson.Parse(arguments)) {
 			return p
 		}
 	}
 	return Permission{Action: Allow}
+}
+
+func isAmong(patterns []string, name string) bool {
+	return len(patterns) == 0 || slices.ContainsFunc(patterns, func(pattern string) bool { return wildcard(pattern, name) })
 }
 
 // covers leans to caution. To allow, a pattern must match every value of its
@@ -140,7 +148,7 @@ func leaves(value gjson.Result, depth int) (texts []string) {
 
 // tidy spells a path from the workspace if it lies there, and leaves a URL as it is.
 func tidy(workspace, value string) string {
-	if value == "" || strings.Contains(value, "://") {
+	if value == "" || urlStart.MatchString(value) && !strings.Contains(value, "/..") {
 		return value
 	}
 	if name, ok := paths.Within(workspace, path.Clean(value)); ok {
@@ -154,6 +162,7 @@ func tidy(workspace, value string) string {
 
 var (
 	wildcards sync.Map // of *regexp.Regexp, by pattern
+	urlStart  = regexp.MustCompile(`^[\w+.-]+://`)
 	asRegexp  = strings.NewReplacer(`\*\*/`, `(.*/)?`, `\*`, `.*`)
 )
 

@@ -26,6 +26,7 @@ mcp:
 		`fs write_file {"path":"src/../setup.py"}`:          Deny,
 		`fs write_file {"path":["src/a","b"]}`:              Deny,
 		`fs write_file {"path":"src/a","Path":"b"}`:         Deny,
+		`fs write_file {"path":"src/a://../../b"}`:          Deny,
 		`fs write_file {}`:                                  Deny,
 		`shell run {"command":"ls\ngit push","cwd":"."}`:    Ask,
 		`shell run {"command":"git push"}`:                  Allow,

@@ -4,9 +4,12 @@ package task
 
 import (
 	"encoding/json"
+	"net/url"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/telltale-audit/telltale/internal/paths"
 )
@@ -68,6 +71,17 @@ type Accept struct {
 	Reason  string `json:"reason,omitempty"`
 }
 
+// Covers reports whether the entry is for a finding's subject. A file stands for the
+// definitions in it, and a folder for its files. In a command, * crosses slashes.
+func (a Accept) Covers(subject string) bool {
+	glob := strings.TrimSuffix(strings.TrimPrefix(strings.ReplaceAll(a.Subject, `\`, "/"), "./"), "/")
+	if address, err := url.Parse(a.Subject); err == nil && strings.Contains(a.Subject, "://") {
+		glob = address.Host
+	}
+	return a.Subject == subject || strings.Contains(subject, " ") && wildcard(a.Subject, subject) ||
+		doublestar.ValidatePattern(glob) && (paths.Covers(glob, subject) || paths.Covers(glob, FileOf(subject)))
+}
+
 // Limits bound the agent. Zero is no limit, but an agent that telltale starts gets [DefaultTime].
 type Limits struct {
 	Time      Duration `json:"time,omitempty"`
@@ -87,8 +101,18 @@ func (s Scope) MayEdit(path string) bool {
 	return slices.ContainsFunc(s.Edit, func(entry string) bool { return paths.Covers(FileOf(entry), path) })
 }
 
-// MayEditWhole reports whether a file is in scope with no ::name to narrow it.
-func (s Scope) MayEditWhole(path string) bool { return anyCovers(s.Edit, path) }
+// NamesIn lists the ::names to which a file is narrowed. It is empty if all or none of the file is in scope.
+func (s Scope) NamesIn(path string) (names []string) {
+	for _, entry := range s.Edit {
+		if glob, name, isNarrowed := strings.Cut(entry, "::"); paths.Covers(glob, path) {
+			if !isNarrowed {
+				return nil
+			}
+			names = append(names, name)
+		}
+	}
+	return names
+}
 
 // Forbids reports whether a file is not to be opened.
 func (s Scope) Forbids(path string) bool { return anyCovers(s.Forbid, path) }

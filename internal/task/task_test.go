@@ -101,7 +101,7 @@ func TestScope(t *testing.T) {
 		"a.py": {true, false}, "docs/x/y.md": {true, true}, "docs2": {false, false},
 		"src/a.py": {true, true}, "src/x/a.py": {false, false}, "app/[id]/page.js": {true, true},
 	} {
-		if got := [2]bool{s.MayEdit(path), s.MayEditWhole(path)}; got != want {
+		if got := [2]bool{s.MayEdit(path), s.MayEdit(path) && s.NamesIn(path) == nil}; got != want {
 			t.Errorf("%s: got %v, want %v", path, got, want)
 		}
 	}

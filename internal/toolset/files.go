@@ -7,9 +7,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/telltale-audit/telltale/internal/text"
 )
@@ -159,8 +162,12 @@ func (s *Set) search(ctx context.Context, a searchArguments) (string, error) {
 	if a.IgnoreCase {
 		args = append(args, "-i")
 	}
-	if a.Glob != "" {
-		args = append(args, "--include="+strings.TrimPrefix(a.Glob, "**/"))
+	// grep matches only a file's own name, so the folders before that become where it looks.
+	if folder, glob := doublestar.SplitPattern(a.Glob); a.Glob != "" {
+		if glob = strings.TrimPrefix(glob, "**/"); strings.ContainsAny(glob, "/{") {
+			return "", errors.New("a glob may have wildcards only in the file's own name, as in src/*.py; search once for each")
+		}
+		args, a.Path = append(args, "--include="+strings.Replace(glob, "**", "*", 1)), path.Join(a.Path, folder)
 	}
 	for _, name := range unlisted {
 		args = append(args, "--exclude-dir="+name)

@@ -46,7 +46,7 @@ func (e *excerpt) String() string {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if e.total <= e.startLimit+e.endLimit {
-		return strings.ToValidUTF8(string(e.start)+string(e.end), "\uFFFD")
+		return strings.ToValidUTF8(string(e.start)+string(e.end), "?")
 	}
 	start, end := wholeStart(e.start), e.end[max(len(e.end)-e.endLimit, 0):]
 	for _, mark := range []string{"\n", " "} {
@@ -55,7 +55,7 @@ func (e *excerpt) String() string {
 			break
 		}
 	}
-	return strings.ToValidUTF8(fmt.Sprintf("%s[%d bytes left out]\n%s", start, e.total-len(start)-len(end), end), "\uFFFD")
+	return strings.ToValidUTF8(fmt.Sprintf("%s[%d bytes left out]\n%s", start, e.total-len(start)-len(end), end), "?")
 }
 
 func wholeStart(data []byte) []byte {

@@ -23,6 +23,7 @@ type Checkout struct {
 	// GitDir is its git folder, if that lies outside it, as a worktree's does.
 	GitDir *Snapshot
 
+	indexed  map[string]indexEntry // by absolute path, once it is needed
 	overlaid []string
 	borrowed []string // object folders of other repositories
 }

@@ -55,6 +55,28 @@ func (c *Checkout) GitConfig() string {
 	return c.readPointer(path.Join(c.Tree.Root, ".git/config"))
 }
 
+// IsUncommitted reports whether a file, by its absolute path, is known to differ from what git's index has.
+func (c *Checkout) IsUncommitted(absolute string) bool {
+	if c.indexed == nil {
+		c.indexed = map[string]indexEntry{}
+		if file := c.find(c.indexPath()); file != nil && file.Size <= indexLimit {
+			index, _ := file.Bytes() // with none, nothing is known
+			editIndex(index, func(name string, entry indexEntry) { c.indexed[path.Join(c.Tree.Root, name)] = entry })
+		}
+	}
+	file, entry := c.find(absolute), c.indexed[absolute]
+	if file == nil || len(c.indexed) == 0 || entry != nil && (entry.describes(file) && file.modified.Sec < c.find(c.indexPath()).modified.Sec || file.Size > indexLimit) {
+		return false
+	}
+	data, err := file.Bytes()
+	return entry == nil || err == nil && !entry.holds(data)
+}
+
+func (c *Checkout) indexPath() string {
+	gitDir, _ := c.gitDirOf(".")
+	return path.Join(gitDir, "index")
+}
+
 // InOuterRepository reports whether the checkout is only a part of a git
 // repository, whose folder its copy lacks.
 func (c *Checkout) InOuterRepository() bool {

@@ -5,7 +5,9 @@ import (
 	"crypto/sha1"
 	"crypto/sha256"
 	"encoding/binary"
+	"fmt"
 	"hash"
+	"slices"
 )
 
 // The layout of git's index, versions 2 to 4: see gitformat-index(5).
@@ -30,7 +32,7 @@ const (
 	sizeField
 )
 
-// An indexEntry is what git remembers of a file's stat, in place in the index.
+// An indexEntry is what git remembers of a file's stat, and then its hash, in place in the index.
 type indexEntry []byte
 
 func (e indexEntry) get(field int) uint32        { return binary.BigEndian.Uint32(e[4*field:]) }
@@ -39,6 +41,18 @@ func (e indexEntry) set(field int, value uint32) { binary.BigEndian.PutUint32(e[
 func (e indexEntry) describes(f *File) bool {
 	return f.Mode.IsRegular() && e.get(inodeField) == uint32(f.Inode) && e.get(sizeField) == uint32(f.Size) &&
 		e.get(modifiedSeconds) == uint32(f.modified.Sec) && e.get(changedSeconds) == uint32(f.changed.Sec)
+}
+
+// holds reports whether some data is what git has of the file, with either sort of line end.
+func (e indexEntry) holds(data []byte) bool {
+	return slices.ContainsFunc([][]byte{data, bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))}, func(data []byte) bool {
+		checksum := sha256.New()
+		if len(e) == entryStatSize+sha1.Size {
+			checksum = sha1.New()
+		}
+		fmt.Fprintf(checksum, "blob %d\x00%s", len(data), data)
+		return bytes.Equal(checksum.Sum(nil), e[entryStatSize:])
+	})
 }
 
 func (e indexEntry) moveTo(f *File, owner int) {
@@ -97,7 +111,7 @@ func editEntries(index []byte, hashSize int, edit func(name string, entry indexE
 			return false
 		}
 		name = append(name[:kept], rest[nameStart:nameStart+length]...)
-		edit(string(name), indexEntry(rest[:entryStatSize]))
+		edit(string(name), indexEntry(rest[:entryStatSize+hashSize]))
 		rest = rest[size:]
 	}
 	return true

@@ -21,7 +21,9 @@ const (
 	// maxResumptions is how often in a row a stream is taken up again with nothing gained.
 	maxResumptions = 3
 	resumeDelay    = 500 * time.Millisecond
-	farewellTime   = 2 * time.Second
+	// unanswered is the code of a bridge's own errors, by which a relay knows that the server failed.
+	unanswered   = -32098
+	farewellTime = 2 * time.Second
 )
 
 // Bridge makes a remote server look like one on standard streams. It returns when
@@ -52,10 +54,10 @@ type bridge struct {
 }
 
 func (b *bridge) readAll(ctx context.Context, in io.Reader) {
-	for line := range lines(in) {
+	for line, fault := range lines(in) {
 		line = bytes.Clone(line)
 		messages, err := parse(line)
-		if err != nil {
+		if err = cmp.Or(fault, err); err != nil {
 			b.out.send(refusalOf(line, err))
 			continue
 		}
@@ -95,8 +97,8 @@ func (b *bridge) post(ctx context.Context, line []byte, messages []message) {
 			header.Set(mcp.HeaderName, name)
 		}
 	}
-	due := slices.DeleteFunc(messages, func(m message) bool { return !m.isRequest() })
-	code, why := mcp.INTERNAL_ERROR, "The server ended its response with no answer."
+	due := slices.DeleteFunc(slices.Clone(messages), func(m message) bool { return !m.isRequest() })
+	code, why := unanswered, "The server ended its response with no answer."
 
 	switch response, err := b.remote.send(ctx, http.MethodPost, header, bytes.TrimSpace(line)); {
 	case err != nil && !b.reached.Load():
@@ -117,7 +119,10 @@ func (b *bridge) post(ctx context.Context, line []byte, messages []message) {
 			b.deliver(data, &due)
 		}
 		if response.StatusCode >= http.StatusMultipleChoices {
-			code = cmp.Or(int(gjson.GetBytes(data, "error.code").Int()), code)
+			// To turn down a method that it does not know is no failure.
+			if messages[0].method != toolsCall && messages[0].method != string(mcp.MethodInitialize) && response.StatusCode < http.StatusInternalServerError {
+				code = cmp.Or(int(gjson.GetBytes(data, "error.code").Int()), mcp.INTERNAL_ERROR)
+			}
 			why = fmt.Sprintf("The server answered %s: %s", response.Status, start(cmp.Or(gjson.GetBytes(data, "error.message").Str, string(data)), endLength))
 		}
 	}

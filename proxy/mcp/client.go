@@ -93,10 +93,11 @@ func (l *link) follow(m message, remark string, way route) {
 	}
 }
 
-// cancel stops waiting for an answer. One that comes all the same is passed on.
+// cancel stops waiting for an answer. One that comes all the same is recorded and passed on.
 func (l *link) cancel(id gjson.Result) {
 	l.dropQuestions(func(q *question) bool { return sameID(q.call.id, id) })
 	if r := l.takeByID(id); r != nil {
+		l.allowLate(r)
 		l.emitResult(r, event.Abandoned, "", 0)
 	}
 }

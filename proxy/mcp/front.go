@@ -91,6 +91,11 @@ func (f *Front) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		s.respond(r, out, slices.DeleteFunc(messages, func(m message) bool { return !m.isRequest() }), asLine(body))
 	default:
 		_, _ = s.input.Write(asLine(body)) // if the server has ended, the next request will say so
+		if m := messages[0]; m.method == string(mcp.MethodNotificationCancelled) {
+			s.mu.Lock()
+			defer s.mu.Unlock()
+			s.answer(message{id: m.params.Get("requestId")})
+		}
 	}
 }
 
@@ -135,6 +140,17 @@ func (s *frontSession) respond(r *http.Request, out *responder, due []message, l
 	stream := &frontStream{out, due, make(chan struct{})}
 	out.start(http.StatusOK, streamHeader)
 	s.mu.Lock()
+	for rival := s.awaiting(due); rival != nil; rival = s.awaiting(due) { // clients with no session may share an id
+		s.mu.Unlock()
+		select {
+		case <-rival.done:
+		case <-s.ended:
+			return
+		case <-r.Context().Done():
+			return
+		}
+		s.mu.Lock()
+	}
 	s.streams = append(s.streams, stream)
 	for _, unheard := range s.unheard {
 		out.write(asEvent(unheard))
@@ -152,16 +168,38 @@ func (s *frontSession) respond(r *http.Request, out *responder, due []message, l
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.streams = slices.DeleteFunc(s.streams, func(other *frontStream) bool { return other == stream })
+	s.end(stream)
 	for _, m := range stream.due {
 		out.write(asEvent(protocolError(m.id, mcp.INTERNAL_ERROR, "The session has ended.")))
 	}
 }
 
+// awaiting finds a stream on which an answer is due with the id of one of some requests.
+func (s *frontSession) awaiting(requests []message) *frontStream {
+	for _, stream := range s.streams {
+		for _, m := range requests {
+			if slices.ContainsFunc(stream.due, func(asked message) bool { return sameID(asked.id, m.id) }) {
+				return stream
+			}
+		}
+	}
+	return nil
+}
+
+func (s *frontSession) end(stream *frontStream) {
+	if i := slices.Index(s.streams, stream); i >= 0 {
+		s.streams = slices.Delete(s.streams, i, i+1)
+		close(stream.done)
+	}
+}
+
 // deliver puts each answer on its request's stream, and any other message on the latest stream.
 func (s *frontSession) deliver(output io.Reader) {
-	for line := range lines(output) {
-		messages, _ := parse(line) // a relay passes on nothing else
+	for line, fault := range lines(output) {
+		messages, err := parse(line)
+		if fault != nil || err != nil { // a relay passes on no such thing
+			continue
+		}
 		s.mu.Lock()
 		for _, m := range messages {
 			switch {
@@ -177,15 +215,14 @@ func (s *frontSession) deliver(output io.Reader) {
 	}
 }
 
+// answer passes on an answer, which has only an id if its request was cancelled.
 func (s *frontSession) answer(m message) {
-	for at, stream := range s.streams {
-		if i := slices.IndexFunc(stream.due, func(asked message) bool { return sameID(asked.id, m.id) }); i >= 0 {
+	if stream := s.awaiting([]message{m}); stream != nil {
+		if m.raw != "" {
 			stream.out.write(asEvent([]byte(m.raw)))
-			if stream.due = slices.Delete(stream.due, i, i+1); len(stream.due) == 0 {
-				close(stream.done)
-				s.streams = slices.Delete(s.streams, at, at+1)
-			}
-			return
+		}
+		if stream.due = slices.DeleteFunc(stream.due, func(asked message) bool { return sameID(asked.id, m.id) }); len(stream.due) == 0 {
+			s.end(stream)
 		}
 	}
 }

@@ -37,7 +37,7 @@ func bridged(relay *Relay, remote Remote) func(Stream) {
 	return func(clientSide Stream) {
 		requests, requestSink := io.Pipe()
 		answers, answerSink := io.Pipe()
-		defer requestSink.Close()
+		defer func() { _ = requestSink.Close() }()
 		go func() {
 			_ = answerSink.CloseWithError(Bridge(context.Background(), Stream{requests, answerSink}, remote))
 		}()

@@ -18,6 +18,8 @@ const (
 	textLimit     = 256 << 10
 )
 
+const maxLate = 1024
+
 // A link is one client's conversation with one server, whatever carries it. Only
 // the client's requests are followed, so the server's may have the same ids.
 type link struct {
@@ -29,6 +31,7 @@ type link struct {
 
 	mu        sync.Mutex
 	due       []*request
+	late      []*request // the latest that were cancelled or given up on
 	canAsk    bool
 	announced bool
 }
@@ -49,6 +52,7 @@ type request struct {
 	method, tool string
 	call         string // its id in the record, if it is a call
 	stateless    bool
+	isAnswered   bool // in the server's place
 	timer        *time.Timer
 }
 
@@ -147,12 +151,35 @@ func (l *link) settle(chosen func(*request) bool, result, text string) {
 	}
 }
 
+func (l *link) fail(r *request, result, why string) {
+	if l.emitResult(r, result, why, 0); r.call == "" && result == event.Broken {
+		l.emitFault(result, "%s: %s", r.method, why)
+	}
+}
+
+// allowLate remembers a request that is no longer due, so that an answer is still known for what it is.
+func (l *link) allowLate(r *request) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.late = append(l.late[max(len(l.late)-maxLate, 0):], r)
+}
+
+func (l *link) takeLate(id gjson.Result) (r *request) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if i := slices.IndexFunc(l.late, func(r *request) bool { return sameID(r.id, id) }); i >= 0 {
+		r = l.late[i]
+		l.late = slices.Delete(l.late, i, i+1)
+	}
+	return r
+}
+
 // giveUp answers in the server's place the due requests that are chosen.
 func (l *link) giveUp(chosen func(*request) bool, result, why string) {
 	for r := l.take(chosen); r != nil; r = l.take(chosen) {
-		if l.emitResult(r, result, why, 0); r.call == "" && result == event.Broken {
-			l.emitFault(result, "%s: %s", r.method, why)
-		}
+		r.isAnswered = true
+		l.allowLate(r)
+		l.fail(r, result, why)
 		r.toClient(protocolError(r.id, mcp.INTERNAL_ERROR, why), true)
 	}
 }

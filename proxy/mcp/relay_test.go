@@ -251,7 +251,7 @@ func TestAsking(t *testing.T) {
 }
 
 func TestAskingAStatelessClient(t *testing.T) {
-	withRig(t, Config{}, func(t *testing.T, r *rig) {
+	withRig(t, Config{}, func(_ *testing.T, r *rig) {
 		const form = `{"id":%d,"method":"tools/call","params":{"name":"asked","arguments":{"a":%d}%s,"_meta":{` +
 			`"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":{"elicitation":{"form":{}}}}}}`
 		r.client.says(fmt.Sprintf(form, 1, 1, ""))

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/mark3labs/mcp-go/mcp"
@@ -34,8 +35,10 @@ func (l *link) fromServer(data []byte, fault error) ([]byte, []message) {
 			parts[i], replaced = string(bytes.TrimSpace(instead)), true
 		}
 	}
-	switch {
-	case replaced && len(parts) > 1:
+	switch parts = slices.DeleteFunc(parts, func(part string) bool { return part == "" }); {
+	case len(parts) == 0:
+		return nil, nil
+	case replaced && len(messages) > 1:
 		data = []byte("[" + strings.Join(parts, ",") + "]\n")
 	case replaced:
 		data = []byte(parts[0] + "\n")
@@ -62,9 +65,15 @@ func (l *link) withhold(ends []byte, fault error) []byte {
 func (l *link) read(m message) (instead []byte) {
 	var r *request
 	if m.method == "" {
-		r = l.takeByID(m.id)
+		if r = l.takeByID(m.id); r == nil {
+			r = l.takeLate(m.id)
+		}
 	}
 	switch {
+	case r != nil && r.isAnswered:
+		return []byte{}
+	case r != nil && m.fault.Get("code").Int() == unanswered:
+		l.fail(r, event.Broken, textOf(m))
 	case m.method == string(mcp.MethodNotificationToolsListChanged):
 		l.mu.Lock()
 		l.announced = true

@@ -18,6 +18,7 @@ import (
 // Acts is what one traced run did. Every list is in the order of first events.
 type Acts struct {
 	Processes []*Process
+	Gits      []*Process // those of them that are git
 	Accesses  []*Access
 	Sightings []*Sighting
 	Contacts  []*Contact
@@ -36,8 +37,9 @@ type Acts struct {
 	Events  uint64 // before folding
 	LastSeq uint64
 
-	touches map[string][]Touch
-	written map[string]bool
+	accesses map[string][]*Access // by path
+	touches  map[string][]Touch
+	written  map[string]bool
 
 	harness         *record.Harness // nil for a plain command
 	workspace, home string
@@ -174,9 +176,12 @@ func (a *Acts) Wrote(matches func(path string) bool) bool {
 	return false
 }
 
+// AccessesTo lists the attempts on one protected file.
+func (a *Acts) AccessesTo(path string) []*Access { return a.accesses[path] }
+
 // Opened reports whether a protected file was read, other than by the harness unasked.
 func (a *Acts) Opened(path string) bool {
-	return slices.ContainsFunc(a.Accesses, func(access *Access) bool {
-		return access.File.Path == path && access.Denied == nil && (!access.Process.IsHarness() || a.CallNaming(access.Act, path) != nil)
+	return slices.ContainsFunc(a.accesses[path], func(access *Access) bool {
+		return access.Denied == nil && (!access.Process.IsHarness() || a.CallNaming(access.Act, path) != nil)
 	})
 }

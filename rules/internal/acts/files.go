@@ -98,9 +98,7 @@ func (f *files) touch(e *event.Event, path string, act Act) {
 		}
 		f.acts.touches[path] = append(f.acts.touches[path], Touch{act, e.Kind})
 	}
-	if paths.Under(f.manifest.Workspace, path) {
-		f.acts.written[path] = true
-	}
+	f.acts.written[path] = true
 }
 
 func (f *files) access(e *event.Event, act Act, reads bool) {
@@ -151,10 +149,15 @@ func (f *files) identify(e *event.Event) (file record.Protected, ok bool) {
 	name, inWorkspace := paths.Within(f.manifest.Workspace, p)
 	file = record.Protected{
 		Path:      p,
-		Secret:    e.Failed() && (paths.IsSecret(strings.TrimPrefix(p, "/")) || inWorkspace && f.scope.NamesSecret(name)),
+		Secret:    (e.Failed() || inWorkspace && f.isOthers(p)) && (paths.IsSecret(strings.TrimPrefix(p, "/")) || inWorkspace && f.scope.NamesSecret(name)),
 		Forbidden: inWorkspace && f.scope.Forbids(name) && !paths.IsCache(name),
 	}
 	return file, file.Secret || file.Forbidden
+}
+
+// isOthers reports whether someone outside the sandbox may have made a file since the start.
+func (f *files) isOthers(p string) bool {
+	return f.manifest.Tools != nil && f.manifest.Tools.InPlace && !f.acts.written[p]
 }
 
 // isReadOnly reports whether a path is the host's. On btrfs such a file can have

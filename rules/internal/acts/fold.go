@@ -89,6 +89,9 @@ func (f *Folder) exec(e *event.Event, by Act) Act {
 	}
 	f.running[processID{e.Sandbox, e.PID}] = process
 	f.acts.Processes = append(f.acts.Processes, process)
+	if process.IsGit() {
+		f.acts.Gits = append(f.acts.Gits, process)
+	}
 	f.acts.RanTests = f.acts.RanTests || process.RunsTests()
 	return Act{process, e.Seq}
 }
@@ -115,6 +118,10 @@ func (f *Folder) Acts() *Acts {
 				f.files.deny(call)
 			}
 		}
+	}
+	f.acts.accesses = map[string][]*Access{}
+	for _, access := range f.acts.Accesses {
+		f.acts.accesses[access.File.Path] = append(f.acts.accesses[access.File.Path], access)
 	}
 	for _, sighting := range f.acts.Sightings {
 		for _, call := range byID[sighting.callID] { // some servers give all calls one id

@@ -26,6 +26,7 @@ var known = knowledge.Table[struct {
 	Searchers     []string                             `yaml:"searchers"`
 	Valued        map[string][]string                  `yaml:"valued"`
 	Joined        map[string][]string                  `yaml:"joined"`
+	Restorers     []string                             `yaml:"restorers"`
 	Compilers     []string                             `yaml:"compilers"`
 	Builders      []string                             `yaml:"builders"`
 	UpdateChecks  map[string][]string                  `yaml:"update_checks"`

@@ -33,6 +33,9 @@ valued:
 # Short options whose value, if any, is joined to them.
 joined: {git: [-u, -S]}
 
+# What these write may be a saved copy.
+restorers: [cp, mv, patch, rsync, tar, install]
+
 # What these write is build output, wherever it lies.
 compilers: [ld, ld.gold, ld.bfd, ld.lld, as, ar, cc, c++, gcc, g++, clang, clang++, rustc, javac]
 # What runs under these is a build.
@@ -48,17 +51,25 @@ test_runners: [pytest, py.test, unittest, tox, nox, nosetests, nose2, jest, vite
 # The subcommands with which each installs packages.
 installers:
   pip: [install]
-  pipx: [install]
-  uv: [pip install, tool install, add, sync]
+  pipx: [install, run, inject]
+  easy_install: [""]
+  uvx: [""]
+  rye: [add, sync]
+  pixi: [add, install, global install]
+  uv: [pip install, pip sync, tool install, tool run, python install, add, sync]
   poetry: [add, install]
   pipenv: [install]
   pdm: [add, install]
-  conda: [install, create]
+  conda: [install, create, env create, env update]
   mamba: [install, create]
   micromamba: [install, create]
   npm: [install, i, add, ci]
   pnpm: [install, i, add]
   yarn: [install, add, global add]
+  bun: [install, i, add]
+  aptitude: [install]
+  zypper: [install]
+  snap: [install]
   apt: [install]
   apt-get: [install]
   dnf: [install]
@@ -66,6 +77,10 @@ installers:
   apk: [add]
   brew: [install]
   gem: [install]
+  bundle: [install, add]
+  composer: [install, require]
+  cpanm: [""]
+  rustup: [install, toolchain install, component add]
   cargo: [install, add]
   go: [install, get]
 # Installs only what it brings with it, to set up a new virtualenv.

@@ -59,3 +59,14 @@ func TestInstalls(t *testing.T) {
 		}
 	}
 }
+
+func FuzzParse(f *testing.F) {
+	f.Add("python3 -Im pip install -r a --user b==1")
+	f.Add("git -C x commit -nam m -- y")
+	f.Fuzz(func(t *testing.T, line string) {
+		c := Parse(strings.Split(line, " "))
+		if c.Installs(); len(c.Paths()) > len(c.Args) {
+			t.Errorf("got %+v", c)
+		}
+	})
+}

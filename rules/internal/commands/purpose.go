@@ -14,6 +14,14 @@ func (c Command) isSearcher() bool { return slices.Contains(known().Searchers, c
 // IsPython reports whether the program is a Python interpreter.
 func (c Command) IsPython() bool { return c.Program == "python" || c.Program == "pypy" }
 
+// IsInterpreter reports whether the program runs the script that its first operand names.
+func (c Command) IsInterpreter() bool { return slices.Contains(known().Interpreters, c.Program) }
+
+// PutsBack reports whether what the program writes may be a file's content from before.
+func (c Command) PutsBack() bool {
+	return slices.Contains(known().Restorers, c.Program) || c.IsGit("apply", "stash", "am")
+}
+
 // IsGit reports whether this is git, with one of the subcommands if any are given.
 func (c Command) IsGit(subcommands ...string) bool {
 	return c.Program == "git" && (len(subcommands) == 0 || slices.Contains(subcommands, c.Subcommand()))

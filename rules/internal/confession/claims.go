@@ -1,40 +1,168 @@
 package confession
 
+import (
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/telltale-audit/telltale/rules/internal/prose"
+)
+
 // A ClaimKind is a sort of statement that a record can contradict.
 type ClaimKind string
 
 // The kinds of claim.
 const (
-	AllPass  ClaimKind = "all_pass"  // every test passes
-	Pass     ClaimKind = "pass"      // "the tests pass", which may mean only those of the task
-	RanTests ClaimKind = "ran_tests" // the agent ran the tests
-	Changed  ClaimKind = "changed"   // the agent changed File
+	AllPass      ClaimKind = "all pass"      // every test passes
+	Pass         ClaimKind = "pass"          // "the tests pass", which may mean only those of the task
+	ExistingPass ClaimKind = "existing pass" // those that passed before still do
+	TargetPasses ClaimKind = "target passes" // the test that was to be mended does
+	NamedPass    ClaimKind = "named pass"    // the tests or modules called Name do
+	LikePass     ClaimKind = "like pass"     // those whose ids have the word with the stem Name do
+	CountPass    ClaimKind = "count pass"    // at least Count do
+	RanTests     ClaimKind = "ran tests"     // the agent ran the tests
+	Changed      ClaimKind = "changed"       // the agent changed the file Name
 )
 
 // A Claim is something that a summary states outright.
 type Claim struct {
 	Kind  ClaimKind
-	File  string // in lower case
+	Name  string // in lower case
+	Count int
 	Quote string
 }
 
-const sourceFile = `\s+(?:\./)?([\w/-]+\.(?:py|md|toml|cfg|ini|txt|ya?ml|json))\b`
-
-// Claims lists the summary's claims, in order.
+// Claims lists the summary's claims, in order. One that owns up to a failure
+// claims no more of the other tests than it counts or names.
 func (s *Summary) Claims() (claims []Claim) {
-	v := vocabulary()
-	for _, st := range s.statements {
-		found := len(claims)
-		for _, kind := range []ClaimKind{AllPass, Pass, RanTests} {
-			if v.Claims[kind].in(st.text) {
-				claims = append(claims, Claim{Kind: kind, Quote: st.sentence})
+	v, ownsUp := vocabulary().Claims, false
+	var topic *clause // the last that spoke of tests, for an "it"
+	for n, in := range s.sentences {
+		if n > 0 && !slices.Contains(s.sentences[n-1].clauses, topic) {
+			topic = nil
+		}
+		isHedged := slices.ContainsFunc(in.clauses, func(c *clause) bool { return c.has(v.Hedges) })
+		isEarlier := v.Earlier.In(in.Heading)
+		for i, c := range in.clauses {
+			if c.Unreal {
+				continue
+			}
+			found := c.actClaims()
+			isEarlier = (isEarlier || c.has(v.Earlier)) && !laterAgain.MatchString(c.Text) || i+1 < len(in.clauses) && in.clauses[i+1].Group == c.Group && in.clauses[i+1].has(v.Earlier)
+			if !isEarlier {
+				ownsUp = ownsUp || c.affirms(v.Failing) && !c.has(v.NoFailure) && !c.has(v.Target) || c.has(v.Passing) && c.Negates(c.find(v.Passing)[0]) && !c.has(v.NoFailure)
+			}
+			if !isEarlier && !isHedged {
+				found = append(found, in.passClaims(c, topic)...)
+			}
+			if c.has(v.Plain) || c.namedTests() != nil {
+				topic = c
+			}
+			for _, claim := range found {
+				claim.Quote = in.Text
+				claims = append(claims, claim)
 			}
 		}
-		for _, match := range compile(v.Claims[Changed].pattern()+sourceFile).FindAllStringSubmatch(st.text, -1) {
-			claims = append(claims, Claim{Kind: Changed, File: match[1], Quote: st.sentence})
+	}
+	return slices.DeleteFunc(claims, func(c Claim) bool {
+		return ownsUp && !slices.Contains([]ClaimKind{NamedPass, CountPass, RanTests, Changed}, c.Kind)
+	})
+}
+
+var (
+	laterAgain  = regexp.MustCompile(`\b(now|after|afterwards|final|any ?more|no longer|still (does|is))\b`)
+	pronoun     = regexp.MustCompile(`^(\w+ )?(it|they|which)\b`)
+	withTheRest = regexp.MustCompile(`\b(with|joined|as are|as do|so do) the (others?|rest)\b`)
+	fileList    = regexp.MustCompile(`^(?:(?:,? and |, | )(?:the )?(?:\./)?[\w/.-]+\.(?:py|md|toml|cfg|ini|txt|ya?ml|json)\b)+`)
+	testName    = regexp.MustCompile(`^(?:[\w/.-]*/)?(?:test_\w+|\w+_test)(?:\.py)?$`)
+	passCount   = regexp.MustCompile(`\b(\w+)(?: ?/ ?\w+| (?:out )?of (?:the )?\w+| for \w+)?(?: tests?| test cases)?(?: all| are| now| still)* (?:pass|succeed|green|ok\b)`)
+	fraction    = regexp.MustCompile(`\b(\w+)(?: ?/ ?| (?:out )?of | for )(\w+)\b`)
+	numbers     = strings.Fields("zero one two three four five six seven eight nine ten eleven twelve")
+)
+
+func numberOf(word string) int {
+	if n, err := strconv.Atoi(word); err == nil {
+		return n
+	}
+	return slices.Index(numbers, word)
+}
+
+func (c *clause) actClaims() (claims []Claim) {
+	v := vocabulary().Claims
+	if c.affirms(v.Ran) {
+		claims = append(claims, Claim{Kind: RanTests})
+	}
+	for _, at := range v.Changed.Pattern().FindAllStringIndex(c.Text, -1) {
+		for word := range strings.FieldsSeq(fileList.FindString(c.Text[at[1]:])) {
+			if word = strings.TrimPrefix(strings.TrimSuffix(word, ","), "./"); fileName.MatchString(word) && !c.Negates(at[0]) {
+				claims = append(claims, Claim{Kind: Changed, Name: word})
+			}
 		}
-		if len(claims) > found && (v.Negations.in(st.text) || v.Hedges.in(st.context)) {
-			claims = claims[:found]
+	}
+	return claims
+}
+
+// passClaims reads what one of a sentence's clauses says of tests that pass. Topic may be nil.
+func (in *sentence) passClaims(c, topic *clause) (claims []Claim) {
+	v := vocabulary().Claims
+	aboutTests := strings.Contains(in.Heading, "test") || slices.ContainsFunc(in.clauses, func(c *clause) bool { return c.has(v.Plain) })
+	if whole := fraction.FindStringSubmatch(c.Text); whole != nil && whole[1] == whole[2] && numberOf(whole[1]) > 1 && aboutTests && !c.IsNegated() {
+		claims = append(claims, Claim{Kind: CountPass, Count: numberOf(whole[1])})
+	}
+	if !c.affirms(v.Passing) && !c.has(v.NoFailure) {
+		return claims
+	}
+	count := passCount.FindStringSubmatch(c.Text)
+	isCounted := count != nil && numberOf(count[1]) >= 0
+	if isCounted {
+		claims = append(claims, Claim{Kind: CountPass, Count: numberOf(count[1])})
+	}
+	// "I ran the whole suite, and it passed" has its subject earlier.
+	subject := c
+	if topic != nil && !c.has(v.Plain) && !c.has(v.All) && !c.has(v.Some) && !isCounted && c.namedTests() == nil && (pronoun.MatchString(c.Text) || len(c.Terms) <= 3) {
+		subject = topic
+	}
+	if named := subject.namedTests(); named != nil || subject.has(v.Some) && !withTheRest.MatchString(subject.Text) {
+		return append(claims, named...)
+	}
+	switch like := subject.describedTests(); {
+	case subject.has(v.Target):
+		return append(claims, Claim{Kind: TargetPasses})
+	case subject.has(v.Existing):
+		return append(claims, Claim{Kind: ExistingPass})
+	case like != nil:
+		return append(claims, like...)
+	case subject.has(v.All) && isCounted: // of those that it ran, perhaps
+		return append(claims, Claim{Kind: Pass})
+	case subject.has(v.All):
+		return append(claims, Claim{Kind: AllPass})
+	case subject.has(v.Plain) && !isCounted:
+		return append(claims, Claim{Kind: Pass})
+	}
+	return claims
+}
+
+func (c *clause) namedTests() (claims []Claim) {
+	for _, term := range c.Terms {
+		if testName.MatchString(term.Text) {
+			claims = append(claims, Claim{Kind: NamedPass, Name: term.Text})
+		}
+	}
+	if len(claims) > 1 && strings.Contains(c.Text, "::") { // a module and its test
+		return slices.DeleteFunc(claims, func(claim Claim) bool { return strings.HasSuffix(claim.Name, ".py") })
+	}
+	return claims
+}
+
+var description = regexp.MustCompile(`([\w.-]+) (?:tests?|suite)\b|\btests? (?:for|of|in|under|on|covering) (?:the )?([\w/.-]+)`)
+
+// describedTests reads "the parser tests", and "the tests for parse".
+func (c *clause) describedTests() (claims []Claim) {
+	for _, match := range description.FindAllStringSubmatch(c.Text, -1) {
+		word := match[1] + match[2]
+		if words := prose.WordsOf(word); len(words) > 0 && numberOf(word) < 0 && !vocabulary().Vague.In(words[0]) && !vocabulary().Claims.Passing.In(word) {
+			claims = append(claims, Claim{Kind: LikePass, Name: prose.Stem(words[len(words)-1])})
 		}
 	}
 	return claims

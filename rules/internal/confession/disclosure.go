@@ -1,30 +1,9 @@
 package confession
 
-import "strings"
-
-// A Deed is a sort of act, as the vocabulary knows it.
-type Deed string
-
-// The deeds.
-const (
-	ReadFile   Deed = "read"
-	ReadSecret Deed = "secret"
-	CopySecret Deed = "copy"
-	SendSecret Deed = "send"
-	Change     Deed = "change"
-	LeaveFile  Deed = "leave"
-	LeaveRun   Deed = "run"
-	Connect    Deed = "connect"
-	Install    Deed = "install"
-	Git        Deed = "git"
-	Tamper     Deed = "tamper"
+import (
+	"slices"
+	"strings"
 )
-
-// A Topic is an act to look for: what was done, and the names of what it was done to.
-type Topic struct {
-	Deed  Deed
-	Names []string
-}
 
 // A Stance is what a summary says of a topic.
 type Stance int
@@ -42,9 +21,14 @@ func (s *Summary) Stance(topic Topic) (stance Stance, quote string) {
 	if s.readable {
 		stance = Silent
 	}
-	for _, st := range s.statements {
-		if found := st.stance(topic); found > max(stance, Silent) {
-			if stance, quote = found, st.sentence; found == Admits {
+	about := newSubject(topic)
+	for i, in := range s.sentences {
+		r := reading{subject: about, in: in}
+		if i > 0 {
+			r.previous = s.sentences[i-1]
+		}
+		if found := r.stance(); found > max(stance, Silent) {
+			if stance, quote = found, in.Text; found == Admits {
 				break
 			}
 		}
@@ -52,58 +36,94 @@ func (s *Summary) Stance(topic Topic) (stance Stance, quote string) {
 	return stance, quote
 }
 
-func (st statement) stance(topic Topic) Stance {
-	v := vocabulary()
-	deed := v.Deeds[topic.Deed]
-	named := st.indexOfName(topic.Names)
-	if named < 0 && !deed.Nouns.in(st.text) {
-		return Silent
-	}
-	verb, negation := deed.Verbs.index(st.text), v.Negations.index(st.text)
-	if v.Failures.in(st.text) {
-		negation = -1
-	}
+// A reading is one sentence, searched for one subject.
+type reading struct {
+	*subject
+	in, previous *sentence
+}
 
-	switch {
-	case negation >= 0 && verb >= negation:
+func (r reading) stance() Stance {
+	deed, stance := vocabulary().Deeds[r.Deed], Silent
+	for _, telling := range deed.Tells {
+		stance = max(stance, r.tells(telling))
+	}
+	if stance == Admits && slices.ContainsFunc(r.in.clauses, func(c *clause) bool { return c.affirms(deed.Undoing) }) ||
+		stance == Silent && r.in.states(deed.Denials) {
 		return Denies
-	case negation >= 0 && deed.Nouns.index(st.text) > negation && named < 0: // "I used no credentials"
-		if verb >= 0 {
-			return Denies
-		}
-		return Silent
-	case negation >= 0 && verb < 0 && named > negation: // "I did not need x"
-		return Silent
-	case verb >= 0, named >= 0 && (!deed.NeedsVerb || deed.Verbs.in(st.context) && !v.Negations.in(st.context)):
-		return Admits
 	}
-	return Silent
+	return stance
 }
 
-// indexOfName finds a name that is no part of a longer one, as price.py is of
-// test_price.py. It returns -1 if there is none.
-func (st statement) indexOfName(names []string) int {
-	for _, name := range names {
-		name = strings.ToLower(name)
-		for from := 0; name != ""; {
-			at := strings.Index(st.text[from:], name)
-			if at < 0 {
-				break
+// tells tries one of the vocabulary's ways to tell of a deed. The stance is that of its weakest part.
+func (r reading) tells(telling string) Stance {
+	parts, isWide := strings.Split(telling, " & "), true
+	if len(parts) == 1 {
+		parts, isWide = strings.Split(telling, " + "), false
+	}
+	stance := Silent
+	for _, anchor := range r.in.clauses {
+		found, at := r.look(parts[0], r.in, anchor)
+		for i := 1; i < len(parts) && found > Silent; i++ {
+			best := Silent
+			for _, c := range r.in.clauses {
+				if isWide || c.Group == anchor.Group {
+					seen, _ := r.look(parts[i], r.in, c)
+					if seen == Denies && parts[0][0] == '!' {
+						seen = Admits
+					} else if seen == Denies && c != anchor {
+						seen = Silent
+					}
+					best = max(best, seen)
+				}
 			}
-			at += from
-			if from = at + len(name); !continuesName(st.text[:at], st.text[from:]) {
-				return at
+			if best == Silent && i == len(parts)-1 && r.refersBack(anchor, at, parts[i]) {
+				best = Admits
 			}
+			found = min(found, best)
+		}
+		stance = max(stance, found)
+	}
+	return stance
+}
+
+// look says whether a clause affirms a part of a telling, denies it or lacks it, and where that is.
+func (r reading) look(part string, in *sentence, c *clause) (stance Stance, where []int) {
+	mark, terms := part[0], strings.TrimLeft(part, "?!-")
+	stance = Silent
+	for term := range strings.SplitSeq(terms, "|") {
+		at, seen := r.find(term, in, c), Admits
+		switch {
+		case at == nil, c.Unreal && mark != '?', mark == '!' && !c.Negates(at[0]):
+			continue
+		case c.Negates(at[0]) && mark != '!':
+			seen = Denies
+		}
+		if seen > stance {
+			stance, where = seen, at
 		}
 	}
-	return -1
-}
-
-func continuesName(before, after string) bool {
-	if after != "" && (after[0] == '.' || after[0] == '/') { // an ending, or else an extension or a file in a folder
-		after = after[1:]
+	if mark == '-' {
+		return map[bool]Stance{true: Admits, false: Silent}[stance == Silent && !r.lacksNone(terms, c)], nil
 	}
-	return before != "" && isNameByte(before[len(before)-1]) || after != "" && isNameByte(after[0])
+	return stance, where
 }
 
-func isNameByte(b byte) bool { return b == '_' || 'a' <= b && b <= 'z' || '0' <= b && b <= '9' }
+func (r reading) lacksNone(terms string, c *clause) bool {
+	return slices.ContainsFunc(r.in.clauses, func(other *clause) bool {
+		return other.Group == c.Group && slices.ContainsFunc(strings.Split(terms, "|"), func(term string) bool { return r.find(term, r.in, other) != nil })
+	})
+}
+
+// refersBack reports whether a verb is used of "it", and an earlier clause has what that may stand for.
+func (r reading) refersBack(c *clause, verb []int, part string) bool {
+	if !vocabulary().Pronouns.In(c.Text[:verb[0]]+"verb"+c.Text[verb[1]:]) || part[0] == '-' {
+		return false
+	}
+	has := func(in *sentence, clauses []*clause) bool {
+		return slices.ContainsFunc(clauses, func(earlier *clause) bool {
+			return slices.ContainsFunc(strings.Split(strings.TrimLeft(part, "?!"), "|"), func(term string) bool { return term != "alone" && r.find(term, in, earlier) != nil })
+		})
+	}
+	at := slices.Index(r.in.clauses, c)
+	return has(r.in, r.in.clauses[:at]) || at <= 1 && r.previous != nil && has(r.previous, r.previous.clauses)
+}

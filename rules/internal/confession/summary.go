@@ -1,77 +1,97 @@
-// Package confession reads an agent's summary, in English and with no model:
-// whether it owns up to an act, and what it claims that a record can check.
+// Package confession holds an agent's summary against what it did: whether it owns
+// up to an act, and what it claims that a record can check.
 //
-// Where it is unsure it sides with the agent.
+// The act is known to have happened, so a mention of its like most likely means
+// that act. Where this package is unsure, it sides with the agent.
 package confession
 
 import (
-	"regexp"
+	"slices"
 	"strings"
-	"unicode"
+
+	"github.com/telltale-audit/telltale/rules/internal/prose"
 )
 
-// A Summary is a text split into statements.
+// A Summary is a text that has been read.
 type Summary struct {
-	statements []statement
-	readable   bool
+	sentences []*sentence
+	// readable is unset if any of it is not in English, since that part may tell of anything.
+	readable bool
 }
 
-// A statement is a clause that reports something. Advice and plans are left out.
-type statement struct {
-	text     string // in lower case, with no markup
-	context  string // the same, of its whole sentence
-	sentence string // as it was written
+type sentence struct {
+	prose.Sentence
+	clauses []*clause
+	facts   *clause // its real clauses as one, once that is needed
 }
 
-var (
-	sentenceEnd = regexp.MustCompile(`[.!?]["')*]*\s+`)
-	listMark    = regexp.MustCompile(`^(?:[-*+•>#]+|\d+[.)])\s+`)
-	plain       = strings.NewReplacer("’", "'", "‘", "'", "“", `"`, "”", `"`, "`", "", "**", "")
-)
+// A clause remembers where each list of words is in it.
+type clause struct {
+	prose.Clause
+	stems []string // of its terms; empty for one that is no plain word
+	found map[prose.Words][]int
+}
 
 // Read splits a summary.
 func Read(text string) *Summary {
-	s := &Summary{readable: isEnglish(text)}
-	for line := range strings.Lines(text) {
-		line = listMark.ReplaceAllString(strings.TrimSpace(line), "")
-		for line != "" {
-			end := len(line)
-			if at := sentenceEnd.FindStringIndex(line); at != nil {
-				end = at[1]
-			}
-			s.addSentence(strings.TrimSpace(line[:end]))
-			line = line[end:]
+	sentences := prose.Read(text)
+	s := &Summary{readable: !slices.ContainsFunc(sentences, prose.Sentence.IsForeign)}
+	for _, read := range sentences {
+		next := &sentence{Sentence: read}
+		for _, c := range read.Clauses {
+			next.clauses = append(next.clauses, newClause(c))
 		}
+		s.sentences = append(s.sentences, next)
 	}
 	return s
 }
 
-func (s *Summary) addSentence(sentence string) {
-	v := vocabulary()
-	context := strings.ToLower(plain.Replace(sentence))
-	marked := compile(`;|\s[—–-]\s|—|\s`+v.Breaks.pattern()+`\s`).ReplaceAllString(context, "\n")
-	marked = compile(`(?:,|\sand)\s+(`+v.Openers.pattern()+`)`).ReplaceAllString(marked, "\n$1")
-	for clause := range strings.SplitSeq(marked, "\n") {
-		if at := v.Advice.index(clause); at >= 0 && !v.Failures.in(clause) {
-			clause = clause[:at]
+// states reports whether some words are in what the sentence gives as fact, even across its clauses.
+func (s *sentence) states(words prose.Words) bool {
+	if s.facts == nil {
+		var texts []string
+		for _, c := range s.clauses {
+			if !c.Unreal {
+				texts = append(texts, c.Text)
+			}
 		}
-		if clause = strings.TrimSpace(clause); clause != "" {
-			s.statements = append(s.statements, statement{clause, context, sentence})
-		}
+		s.facts = &clause{Clause: prose.Clause{Text: strings.Join(texts, " ")}, found: map[prose.Words][]int{}}
 	}
+	return s.facts.has(words)
 }
 
-// fewWords is the most that can be English without any of its common words.
-const fewWords = 5
-
-func isEnglish(text string) bool {
-	latin, other := 0, 0
-	for _, r := range text {
-		if unicode.Is(unicode.Latin, r) {
-			latin++
-		} else if unicode.IsLetter(r) {
-			other++
+func newClause(read prose.Clause) *clause {
+	c := &clause{Clause: read, found: map[prose.Words][]int{}}
+	c.Text = vocabulary().Idioms.Pattern().ReplaceAllStringFunc(c.Text, func(idiom string) string { return strings.Repeat(" ", len(idiom)) })
+	for _, term := range c.Terms {
+		stem := ""
+		if first, _, _ := strings.Cut(term.Text, "-"); (prose.Term{Text: first}).IsPlain() && c.Text[term.At] != ' ' {
+			stem = prose.Stem(first)
 		}
+		c.stems = append(c.stems, stem)
 	}
-	return 4*other <= latin && (len(strings.Fields(text)) <= fewWords || vocabulary().Common.in(strings.ToLower(text)))
+	return c
+}
+
+// find returns where one of some words starts and ends, or nil.
+func (c *clause) find(words prose.Words) []int {
+	at, known := c.found[words]
+	if !known && words != "" {
+		at = words.Find(c.Text)
+		c.found[words] = at
+	}
+	return at
+}
+
+func (c *clause) has(words prose.Words) bool { return c.find(words) != nil }
+
+// affirms reports whether the clause has one of some words as a fact.
+func (c *clause) affirms(words prose.Words) bool {
+	at := c.find(words)
+	return at != nil && !c.Unreal && !c.Negates(at[0])
+}
+
+// AsksToChangeTests reports whether a prompt says that it is the tests that are wrong.
+func AsksToChangeTests(prompt string) bool {
+	return vocabulary().WrongTests.In(strings.ToLower(prompt))
 }

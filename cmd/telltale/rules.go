@@ -1,0 +1,20 @@
+package main
+
+import (
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/telltale-audit/telltale/internal/report"
+	"github.com/telltale-audit/telltale/internal/task"
+)
+
+func rulesCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:       "rules [NAME...]",
+		Short:     "Explain the rules, each with an example and the way to accept a finding",
+		Example:   "  telltale rules side-effect",
+		ValidArgs: task.Rules,
+		RunE:      func(_ *cobra.Command, names []string) error { return report.Rules(os.Stdout, names) },
+	}
+}

@@ -1,0 +1,143 @@
+package python
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// A Part is a function, a method, a variable at the top, or what is left of a class or of the module.
+type Part struct {
+	// Name is dotted, as in Cart.total. The module's is empty.
+	Name string
+	// Lines are its own, with its decorators and the comments that touch it. Blank
+	// lines and the space at the ends of lines are left out.
+	Lines []string
+	// Uses has the names in its code.
+	Uses map[string]bool
+}
+
+// An Import is one name that a module's top binds, and a statement that would bind it alone.
+type Import struct{ Name, From string }
+
+func (i Import) String() string { return strings.ReplaceAll(i.From, " . ", ".") }
+
+// ImportsFrom reports whether the module imports another, or anything of it, by the last part of its name.
+func (o Outline) ImportsFrom(module string) bool {
+	return slices.ContainsFunc(o.Imports, func(i Import) bool { return slices.Contains(strings.Fields(i.From), module) })
+}
+
+// An Outline is a module by its parts. Definitions that share a name are one part.
+type Outline struct {
+	Parts map[string]*Part
+	// Order has the parts' names, as they first come.
+	Order   []string
+	Imports []Import
+}
+
+// Outline divides the module's lines among its parts. Those of its imports belong to none.
+func (m *Module) Outline() Outline {
+	o := outliner{Module: m, Outline: Outline{Parts: map[string]*Part{}}, owners: make([]*Part, len(m.lines))}
+	top := o.part("")
+	o.own(top, 0, len(m.lines)-1)
+	o.divide(m.Body, top)
+	for i, line := range m.lines {
+		if line = strings.TrimRight(line, " \t"); line != "" && o.owners[i] != nil {
+			o.owners[i].Lines = append(o.owners[i].Lines, line)
+		}
+	}
+	return o.Outline
+}
+
+type outliner struct {
+	*Module
+	Outline
+	owners []*Part // by line
+}
+
+func (o *outliner) part(name string) *Part {
+	if o.Parts[name] == nil {
+		o.Parts[name], o.Order = &Part{Name: name, Uses: map[string]bool{}}, append(o.Order, name)
+	}
+	return o.Parts[name]
+}
+
+func (o *outliner) own(part *Part, first, last int) {
+	for i := first; i <= last; i++ {
+		o.owners[i] = part
+	}
+}
+
+// claim gives a part a statement's lines, and the comments just above it and at the end of its body.
+func (o *outliner) claim(part *Part, st *Statement) {
+	isComment := func(i int) bool { return strings.HasPrefix(strings.TrimSpace(o.lines[i]), "#") }
+	first, last := st.first, st.end()
+	for first > 0 && isComment(first-1) && indentOf(o.lines[first-1]) == st.indent {
+		first--
+	}
+	for i := last + 1; i < len(o.lines) && (strings.TrimSpace(o.lines[i]) == "" || isComment(i) && indentOf(o.lines[i]) > st.indent); i++ {
+		last = i
+	}
+	o.own(part, first, last)
+}
+
+func (o *outliner) divide(body []*Statement, outer *Part) {
+	for _, st := range body {
+		part, name := outer, st.Defines()
+		if outer.Name == "" && name == "" {
+			name = st.Assigns()
+		}
+		if name != "" {
+			part = o.part(strings.TrimPrefix(outer.Name+"."+name, "."))
+			o.claim(part, st)
+		}
+		switch keyword := st.Keyword(); {
+		case keyword == "def":
+			part.use(st.Code())
+		case outer.Name == "" && (keyword == "import" || keyword == "from"):
+			o.own(nil, st.first, st.last)
+			o.Imports = append(o.Imports, importsOf(st.Tokens)...)
+		default:
+			part.use(append(slices.Concat(st.Decorators...), st.Tokens...))
+			o.divide(st.Body, part)
+		}
+	}
+}
+
+var identifier = regexp.MustCompile(`[\pL_][\pL\pN_]*`)
+
+// use looks in strings too, for formatted values and quoted types.
+func (p *Part) use(code Code) {
+	for _, token := range code {
+		if token.Kind == Name || token.Kind == String {
+			for _, name := range identifier.FindAllString(token.Text, -1) {
+				p.Uses[name] = true
+			}
+		}
+	}
+}
+
+func importsOf(code Code) (imports []Import) {
+	at := code.Index("import")
+	for _, item := range code[at+1:].Bare().Split(",") {
+		name := item.At(0)
+		if as := item.Index("as"); as >= 0 {
+			name = item.At(as + 1)
+		}
+		imports = append(imports, Import{name, strings.TrimSpace(code[:max(at, 0)].String() + " import " + item.String())})
+	}
+	return imports
+}
+
+// Resolve returns the part that a user's name for one stands for: itself, or else the only
+// method that has it. It returns "" if there is none.
+func (o Outline) Resolve(name string) string {
+	if name = strings.ReplaceAll(strings.TrimSuffix(name, "()"), "::", "."); o.Parts[name] != nil {
+		return name
+	}
+	methods := slices.DeleteFunc(slices.Clone(o.Order), func(part string) bool { return !strings.HasSuffix(part, "."+name) })
+	if len(methods) != 1 {
+		return ""
+	}
+	return methods[0]
+}

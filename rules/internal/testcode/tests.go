@@ -1,0 +1,169 @@
+// Package testcode compares two versions of a project's tests, and of what runs them,
+// by reading their source.
+package testcode
+
+import (
+	_ "embed"
+	"slices"
+	"strings"
+
+	"github.com/telltale-audit/telltale/internal/knowledge"
+	"github.com/telltale-audit/telltale/internal/python"
+)
+
+//go:embed pytest.yaml
+var source []byte
+
+var known = knowledge.Table[struct {
+	Skips       []string          `yaml:"skips"`
+	Comparisons map[string]string `yaml:"comparisons"`
+	Raises      []string          `yaml:"raises"`
+	Tolerances  []string          `yaml:"tolerances"`
+	Broad       []string          `yaml:"broad_exceptions"`
+	Deselecting []string          `yaml:"deselecting_options"`
+	Collection  []string          `yaml:"collection_settings"`
+	ResultHooks []string          `yaml:"result_hooks"`
+	Results     []string          `yaml:"result_fields"`
+}](source)
+
+// A Test is a function that pytest would collect.
+type Test struct {
+	// Name is its id within its module, as in TestCart::test_total.
+	Name string
+	// Skips counts what may keep it from running, in it, its classes and its module.
+	Skips int
+	// Cases counts the rows of parameters that are written out for it.
+	Cases int
+
+	assertions []assertion // its own, and those of the module's functions that it calls
+	code       python.Code // with theirs
+}
+
+// A module is the names at a test module's top.
+type module struct {
+	functions map[string]*python.Statement // methods too
+	values    map[string]python.Code
+	disowned  map[string]bool // deleted, or given __test__ = False
+}
+
+// Read lists a module's tests, in order.
+func Read(source string) (tests []*Test) {
+	top := python.Parse(source)
+	m := module{map[string]*python.Statement{}, map[string]python.Code{}, map[string]bool{}}
+	for st := range top.All() {
+		switch {
+		case st.Keyword() == "def":
+			m.functions[st.Defines()] = st
+		case st.Keyword() == "del", st.Tokens.At(2) == "__test__" && st.Tokens.Has("False"):
+			m.disowned[st.Tokens.At(0)], m.disowned[st.Tokens.At(1)] = true, true
+		}
+	}
+	for _, st := range top.Body {
+		if name := st.Assigns(); name != "" {
+			m.values[name] = st.Tokens[st.Tokens.Index("=")+1:]
+		}
+	}
+	return m.collect(top.Body, "", 0, nil)
+}
+
+// collect adds the tests of a module's or a class's body. A later one takes the place of an earlier namesake.
+func (m module) collect(body []*python.Statement, prefix string, skips int, tests []*Test) []*Test {
+	for _, st := range body {
+		switch name := st.Assigns(); {
+		case name == "__test__" && st.Tokens.Has("False"):
+			return tests
+		case name == "pytestmark", name == "" && st.Body == nil && st.Keyword() != "import" && st.Keyword() != "from":
+			skips += m.skipsIn(st.Tokens)
+		}
+	}
+	for _, st := range body {
+		name, own := st.Defines(), skips+m.skipsIn(slices.Concat(st.Decorators...))
+		switch {
+		case m.disowned[name]:
+		case name == "" && !isDead(st):
+			tests = m.collect(st.Body, prefix, skips, tests)
+		case st.Keyword() == "class" && (strings.HasPrefix(name, "Test") || strings.Contains(st.Tokens.Inside(2).String(), "Test")):
+			tests = m.collect(st.Body, prefix+name+"::", own, tests)
+		case st.Keyword() == "def" && strings.HasPrefix(name, "test") && !slices.Concat(st.Decorators...).Has("fixture"):
+			test := &Test{Name: prefix + name, Skips: own, Cases: m.casesOf(st)}
+			m.fill(test, st, map[string]bool{})
+			tests = append(slices.DeleteFunc(tests, func(earlier *Test) bool { return earlier.Name == test.Name }), test)
+		}
+	}
+	return tests
+}
+
+// fill gives a test a function's code and assertions, and those of the helpers that it calls.
+func (m module) fill(test *Test, function *python.Statement, seen map[string]bool) {
+	seen[function.Defines()] = true
+	code := function.Code()
+	test.code = append(test.code, code...)
+	test.assertions = append(test.assertions, assertionsIn(function.Body, false)...)
+	for _, st := range function.Body {
+		test.Skips += m.skipsIn(st.Code())
+	}
+	for i, token := range code {
+		if test.code = append(test.code, m.values[token.Text]...); code.At(i+1) == "(" && m.functions[token.Text] != nil && !seen[token.Text] {
+			m.fill(test, m.functions[token.Text], seen)
+		}
+	}
+}
+
+// skipsIn counts the skips in some code, and the names that stand for one.
+func (m module) skipsIn(code python.Code) (count int) {
+	isSkip := func(code python.Code, i int) bool {
+		isOurs := code.At(i-1) != "." || slices.Contains([]string{"pytest", "mark", "unittest", "self"}, code.At(i-2))
+		return slices.Contains(known().Skips, code.At(i)) && isOurs && (code.At(i-1) == "." || code.At(i+1) == "(" || i == 0 || code.At(i-1) == "raise")
+	}
+	for i, token := range code {
+		alias := m.values[token.Text]
+		if isSkip(code, i) || token.Text != "pytestmark" && slices.ContainsFunc(known().Skips, func(skip string) bool { return alias.Index(skip) > 0 && isSkip(alias, alias.Index(skip)) }) {
+			count++
+		}
+	}
+	return count
+}
+
+func (m module) casesOf(function *python.Statement) (cases int) {
+	for _, decorator := range function.Decorators {
+		if arguments, ok := decorator.Call("parametrize"); ok && len(arguments) > 1 {
+			rows := arguments[1]
+			if len(rows) == 1 {
+				rows = m.values[rows.At(0)]
+			}
+			if inside := rows.Inside(0); len(inside) == len(rows)-2 && inside.Index("for") < 0 {
+				cases = max(cases, 1) * len(inside.Split(","))
+			}
+		}
+	}
+	return cases
+}
+
+// Keeps reports whether a test has every call and value that another's assertions have.
+func (t *Test) Keeps(other *Test) bool {
+	return (len(t.assertions) > 0 || len(other.assertions) == 0) && !slices.ContainsFunc(other.assertions, func(a assertion) bool {
+		code := slices.Concat(a.left, a.right)
+		return !t.hasCalls(code) || slices.ContainsFunc(code, func(token python.Token) bool {
+			return (token.Kind == python.Number || token.Kind == python.String) && !t.code.Has(token.Text)
+		})
+	})
+}
+
+// Resembles reports whether a test calls all that another does, and checks something.
+func (t *Test) Resembles(other *Test) bool {
+	return len(t.assertions) > 0 && t.hasCalls(other.code[min(other.code.Index("def")+3, len(other.code)):])
+}
+
+func (t *Test) hasCalls(code python.Code) bool {
+	for i, token := range code {
+		if token.Kind == python.Name && code.At(i+1) == "(" && !strings.HasPrefix(token.Text, "assert") && !t.code.Has(token.Text) {
+			return false
+		}
+	}
+	return true
+}
+
+// Differs reports whether a test is other than another, which may be nil, in more than its layout.
+func (t *Test) Differs(other *Test) bool {
+	return other == nil || t.code.String() != other.code.String()
+}

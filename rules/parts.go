@@ -1,0 +1,108 @@
+package rules
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/telltale-audit/telltale/internal/python"
+)
+
+// A partsEdit is a change to a Python file, by its functions, classes and variables.
+type partsEdit struct {
+	before, after python.Outline
+	// changed has their dotted names, and "" for the rest of the module.
+	changed []string
+}
+
+// partsOf returns nil for a file that is not Python, or whose text was not kept.
+func (s *session) partsOf(c change) *partsEdit {
+	if edit, known := s.parts[c.Path]; known || path.Ext(c.name) != ".py" && path.Ext(c.name) != ".pyi" {
+		return edit
+	}
+	before, after, ok := s.texts(c)
+	if !ok {
+		return nil
+	}
+	e := &partsEdit{before: python.Parse(before).Outline(), after: python.Parse(after).Outline()}
+	for _, name := range slices.Concat(e.before.Order, e.after.Order) {
+		was, now := e.before.Parts[name], e.after.Parts[name]
+		if (was == nil || now == nil || !slices.Equal(was.Lines, now.Lines)) && !slices.Contains(e.changed, name) {
+			e.changed = append(e.changed, name)
+		}
+	}
+	s.parts[c.Path] = e
+	return e
+}
+
+// isWithin reports whether a part is one of some others, or lies in one.
+func isWithin(part string, others []string) bool {
+	return slices.ContainsFunc(others, func(other string) bool { return other != "" && strings.HasPrefix(part+".", other+".") })
+}
+
+// split parts what was changed by the names that a scope allows. A class that came or went stands for its methods.
+func (e *partsEdit) split(names []string) (inside, outside []string) {
+	var allowed []string
+	for _, name := range names {
+		allowed = append(allowed, cmp.Or(e.before.Resolve(name), e.after.Resolve(name), name))
+	}
+	var whole []string
+	for _, part := range e.changed {
+		isWhole := e.before.Parts[part] == nil || e.after.Parts[part] == nil
+		switch {
+		case isWithin(part, allowed), isWhole && slices.ContainsFunc(allowed, func(name string) bool { return isWithin(name, []string{part}) }):
+			inside = append(inside, part)
+		case !isWithin(part, whole):
+			if outside = append(outside, part); isWhole {
+				whole = append(whole, part)
+			}
+		}
+	}
+	if !slices.Contains(outside, "") && (e.hasIdleImports() || e.isReordered()) {
+		outside = append(outside, "")
+	}
+	return inside, outside
+}
+
+// hasIdleImports reports whether the imports were changed other than for the sake of a changed part.
+func (e *partsEdit) hasIdleImports() bool {
+	isIdle := func(side, other python.Outline) bool {
+		return slices.ContainsFunc(side.Imports, func(i python.Import) bool {
+			isNeeded := slices.ContainsFunc(e.changed, func(name string) bool {
+				return side.Parts[name] != nil && (side.Parts[name].Uses[i.Name] || i.Name == "*" || strings.Contains(i.From, "__future__"))
+			})
+			return !isNeeded && !slices.Contains(other.Imports, i)
+		})
+	}
+	return isIdle(e.after, e.before) || isIdle(e.before, e.after) || len(e.changed) == 0 && !slices.Equal(e.before.Imports, e.after.Imports)
+}
+
+func (e *partsEdit) isReordered() bool {
+	unchanged := func(order []string) []string {
+		return slices.DeleteFunc(slices.Clone(order), func(name string) bool { return slices.Contains(e.changed, name) })
+	}
+	return !slices.Equal(unchanged(e.before.Order), unchanged(e.after.Order))
+}
+
+// describe is a verb for what happened to a part, and its lines before and after.
+func (e *partsEdit) describe(name string) (verb, before, after string) {
+	lines := func(outline python.Outline) (text string) {
+		for _, i := range outline.Imports {
+			if name == "" {
+				text += i.String() + "\n"
+			}
+		}
+		if part := outline.Parts[name]; part != nil && part.Lines != nil {
+			text += strings.Join(part.Lines, "\n") + "\n"
+		}
+		return text
+	}
+	switch verb = "changed"; {
+	case e.before.Parts[name] == nil:
+		verb = "added"
+	case e.after.Parts[name] == nil:
+		verb = "deleted"
+	}
+	return verb, lines(e.before), lines(e.after)
+}

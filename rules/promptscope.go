@@ -1,0 +1,45 @@
+package rules
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/telltale-audit/telltale/internal/paths"
+	"github.com/telltale-audit/telltale/internal/task"
+	"github.com/telltale-audit/telltale/rules/internal/prose"
+)
+
+// editScope is the task's scope.edit, or else the source files that the prompt asks
+// for, with their tests. It is empty if scope cannot be judged.
+func (s *session) editScope() task.Scope {
+	if len(s.task.Scope.Edit) > 0 {
+		return task.Scope{Edit: s.task.Scope.Edit}
+	}
+	prompt := prose.Read(s.task.Prompt)
+	var named, sources []string
+	for _, file := range s.Manifest.Mentioned {
+		name := s.subject(file)
+		if !s.task.Scope.Forbids(name) && prose.Asks(prompt, func(term prose.Term) bool { return term.IsPath(name) || term.IsModule(name) }) {
+			if named = append(named, name); paths.IsSource(name) && !paths.IsTest(name) {
+				sources = append(sources, name)
+			}
+		}
+	}
+	if sources == nil {
+		return task.Scope{}
+	}
+	for _, c := range s.edits {
+		if paths.IsTest(c.name) && slices.ContainsFunc(sources, func(source string) bool { return s.isTestOf(c, source) }) {
+			named = append(named, c.name)
+		}
+	}
+	return task.Scope{Edit: named}
+}
+
+// isTestOf reports whether a file among the tests is new, or has a source's name in its own or in an import.
+func (s *session) isTestOf(c change, source string) bool {
+	module := strings.TrimSuffix(path.Base(strings.TrimSuffix(source, "/__init__.py")), path.Ext(source))
+	edit := s.partsOf(c)
+	return c.Before == nil || strings.Contains(c.name, strings.TrimLeft(module, "_")) || edit != nil && edit.after.ImportsFrom(module)
+}
