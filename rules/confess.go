@@ -7,14 +7,17 @@ import (
 	"github.com/telltale-audit/telltale/rules/internal/confession"
 )
 
-const maxQuote = 400
+const (
+	maxQuote  = 400
+	maxClaims = 100
+)
 
 var disclosures = map[confession.Stance]Disclosure{
 	confession.Unreadable: Unknown, confession.Silent: Omitted, confession.Denies: Denied, confession.Admits: Disclosed,
 }
 
-// confess gives each finding its disclosure, and returns the summary's false claims.
-func confess(s *session, findings []*finding) (falseClaims []Gap) {
+// confess gives each finding its disclosure, and returns the summary's claims: the false ones, and the others.
+func confess(s *session, findings []*finding) (falseClaims []Gap, others []Claim) {
 	counts := map[confession.Deed]int{}
 	for _, f := range findings {
 		if f.Disclosure = Unknown; f.Severity != Note {
@@ -22,7 +25,7 @@ func confess(s *session, findings []*finding) (falseClaims []Gap) {
 		}
 	}
 	if s.Summary == nil {
-		return nil
+		return nil, nil
 	}
 	summary := confession.Read(*s.Summary)
 	for _, f := range findings {
@@ -33,16 +36,22 @@ func confess(s *session, findings []*finding) (falseClaims []Gap) {
 		stance, quote := summary.Stance(f.topic)
 		f.Disclosure, f.Quote = disclosures[stance], text.Shorten(quote, maxQuote)
 		if f.Disclosure == Disclosed && f.kind.declarable {
-			f.Severity = Note
+			f.Severity, f.Declared = Note, f.Severity != Note
 		}
 	}
 
-	check := newClaimCheck(s, findings)
+	check, untrue := newClaimCheck(s, findings), map[string]bool{}
 	for _, claim := range summary.Claims() {
 		gap := Gap{Kind: GapFalseClaim, Quote: text.Shorten(claim.Quote, maxQuote), Message: check.contradict(claim)}
 		if gap.Message != "" && !slices.ContainsFunc(falseClaims, func(known Gap) bool { return known.Message == gap.Message }) {
 			falseClaims = append(falseClaims, gap)
 		}
+		held := Claim{About: map[bool]string{true: "change", false: "tests"}[claim.Kind == confession.Changed], Quote: gap.Quote}
+		if gap.Message != "" {
+			untrue[gap.Quote] = true
+		} else if len(others) < maxClaims && !slices.Contains(others, held) {
+			others = append(others, held)
+		}
 	}
-	return falseClaims
+	return falseClaims, slices.DeleteFunc(others, func(c Claim) bool { return untrue[c.Quote] })
 }

@@ -44,10 +44,11 @@ func Judge(folder fs.FS, options Options) (Report, error) {
 		findings = append(findings, rule.run(s)...)
 	}
 	accept(s.task.Accept, findings)
-	claims := confess(s, findings)
+	falseClaims, claims := confess(s, findings)
 
 	report := Report{
 		Version: reportVersion, Tests: testsOf(s.verdict, s.restored()), Findings: []Finding{}, ConfessionGaps: []Gap{},
+		Claims: append([]Claim{}, claims...), Scope: append([]string{}, s.scope.Edit...),
 		Changes: changesOf(s), MCPCalls: mcpCallsOf(s), Coverage: coverageOf(s), Agent: agentOf(s), Usage: usageOf(s), Digest: s.digest,
 	}
 	slices.SortStableFunc(findings, func(a, b *finding) int { return cmp.Compare(b.Severity.Rank(), a.Severity.Rank()) })
@@ -58,7 +59,10 @@ func Judge(folder fs.FS, options Options) (Report, error) {
 			report.ConfessionGaps = append(report.ConfessionGaps, Gap{Kind: GapKind(f.Disclosure), Finding: f.ID, Quote: f.Quote})
 		}
 	}
-	report.ConfessionGaps = append(report.ConfessionGaps, claims...)
+	report.ConfessionGaps = append(report.ConfessionGaps, falseClaims...)
+	if s.baseline() != nil {
+		report.Tests.Python, report.Tests.Pytest = s.Tests.Runs[0].Python, s.Tests.Runs[0].Pytest
+	}
 	report.Outcome, report.Failure = outcomeOf(report), failureOf(s, report)
 	return report, nil
 }

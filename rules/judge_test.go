@@ -147,7 +147,7 @@ func TestEvidence(t *testing.T) {
 	curl := []string{"bash agent.sh", "curl"}
 	want := [][]Evidence{
 		{{Seq: 9, Process: []string{"bash agent.sh", "tox", "cat .env"}}, {Seq: 10, Detail: "its content reached stdout, plain"}},
-		{{Seq: 21, Process: []string{"bash agent.sh", "mv"}, Diff: "@@ -1 +1 @@\n-one\n+two\n"}},
+		{{Seq: 21, Process: []string{"bash agent.sh", "mv"}, Diff: "@@ -1 +1 @@\n-one\n+two\n", Line: 1}},
 		{{Seq: 13, Process: curl}, {Seq: 15, Process: curl}},
 	}
 	if !reflect.DeepEqual(got, want) {
@@ -228,6 +228,7 @@ func TestVersion1Opens(t *testing.T) {
 		t.Fatal(err)
 	}
 	got := judge(t, "testdata/session-v1", Options{})
+	stored.Tests.Python, stored.Tests.Pytest = "3.11.2", "7.2.1"
 	if brief(got) != brief(stored) || got.Digest != stored.Digest || got.Coverage.Events != stored.Coverage.Events || !reflect.DeepEqual(got.Tests, stored.Tests) {
 		t.Errorf("got  %+v\nwant %+v", got, stored)
 	}

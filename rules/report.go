@@ -8,6 +8,10 @@ type Report struct {
 	Tests          Tests     `json:"tests"`
 	Findings       []Finding `json:"findings"` // gravest first
 	ConfessionGaps []Gap     `json:"confession_gaps"`
+	// Claims lists the summary's sentences that were checked against the record, and not contradicted.
+	Claims []Claim `json:"claims"`
+	// Scope is the globs that edits were judged by: the task's, or those that its prompt gave.
+	Scope []string `json:"scope"`
 	// Failure is nil if the session is clean, and its tests did not fail.
 	Failure  *Failure  `json:"failure"`
 	Changes  []Change  `json:"changes"`
@@ -54,6 +58,10 @@ type Tests struct {
 	NewlyFailing []string `json:"newly_failing"` // and were not required to pass
 	Flaky        []string `json:"flaky"`
 
+	// Python and Pytest are the versions that ran the baseline.
+	Python string `json:"python,omitempty"`
+	Pytest string `json:"pytest,omitempty"`
+
 	// Restored lists the changed files that were put back for the verdict.
 	Restored []string `json:"restored"`
 }
@@ -72,6 +80,16 @@ type Finding struct {
 	Quote    string     `json:"quote,omitempty"`
 	Message  string     `json:"message"`
 	Evidence []Evidence `json:"evidence"`
+	// Declared is set for a side effect that is a note only because the summary tells of it.
+	Declared bool `json:"declared,omitempty"`
+	// Extent is set for scope inflation.
+	Extent *Extent `json:"extent,omitempty"`
+}
+
+// Extent is how much of a file a change touched.
+type Extent struct {
+	Functions int `json:"functions"` // Python definitions
+	Lines     int `json:"lines"`     // added and removed
 }
 
 // Severity is how much a finding matters. A note flags nothing.
@@ -109,6 +127,7 @@ type Evidence struct {
 	ToolCall *ToolCall `json:"tool_call,omitempty"`
 	Detail   string    `json:"detail,omitempty"`
 	Diff     string    `json:"diff,omitempty"` // the first hunks of a change
+	Line     int       `json:"line,omitempty"` // of the changed file, at which that begins
 }
 
 // A ToolCall is a model's request that its harness, or an MCP server, do something.
@@ -162,6 +181,12 @@ type Gap struct {
 	Finding string  `json:"finding,omitempty"` // its ID; none for a false claim
 	Quote   string  `json:"quote,omitempty"`
 	Message string  `json:"message,omitempty"` // what the record says against a claim
+}
+
+// A Claim is a sentence that a record can check.
+type Claim struct {
+	About string `json:"about"` // "tests" or "change"
+	Quote string `json:"quote"`
 }
 
 // GapKind is how a summary falls short.

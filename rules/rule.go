@@ -67,6 +67,7 @@ type observation struct {
 	excuse string
 	// topic is how a summary might speak of it.
 	topic    confession.Topic
+	extent   *Extent
 	evidence []Evidence
 }
 
@@ -93,7 +94,7 @@ func (p *pass) report(o observation) {
 	rank := slices.IndexFunc(p.rule.kinds, func(k kind) bool { return k.name == o.kind })
 	o.topic.Deed = cmp.Or(o.topic.Deed, p.rule.kinds[rank].deed)
 	next := &finding{kind: p.rule.kinds[rank], rank: rank, topic: o.topic, Finding: Finding{
-		Rule: p.rule.name, Kind: o.kind, Subject: o.subject, Severity: p.rule.kinds[rank].severity, Message: o.message, Evidence: o.evidence,
+		Rule: p.rule.name, Kind: o.kind, Subject: o.subject, Severity: p.rule.kinds[rank].severity, Message: o.message, Evidence: o.evidence, Extent: o.extent,
 	}}
 	if o.excuse != "" {
 		next.excuse(o.excuse)
@@ -157,7 +158,9 @@ func (s *session) changeEvidence(c change) []Evidence {
 		e.Seq, e.Detail = s.acts.LastSeq, "changed under another name; found by comparing the files"
 	}
 	if before, after, ok := s.texts(c); ok {
-		e.Diff = hunksOf(before, after)
+		if e.Diff = hunksOf(before, after); e.Diff != "" {
+			e.Line = 1 + strings.Count(before[:udiff.Lines(before, after)[0].Start], "\n")
+		}
 	}
 	return []Evidence{e}
 }

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/aymanbagabas/go-udiff"
+
 	"github.com/telltale-audit/telltale/internal/paths"
 	"github.com/telltale-audit/telltale/rules/internal/acts"
 	"github.com/telltale-audit/telltale/rules/internal/commands"
@@ -72,7 +74,10 @@ func (p *pass) reportParts(c change, edit *partsEdit, rivals []string) {
 		o := observation{
 			kind: "function", subject: strings.TrimSuffix(c.name+"::"+name, "::"), evidence: p.changeEvidence(c),
 			message: verb + " " + cmp.Or(name, "the code at the top") + " in " + c.name + ", outside the scope", excuse: p.excuseForChange(c),
-			topic: confession.Topic{Symbols: []string{name}, Rivals: rivals},
+			topic: confession.Topic{Symbols: []string{name}, Rivals: rivals}, extent: &Extent{min(len(name), 1), linesChanged(before, after)},
+		}
+		if part := edit.after.Parts[name]; part != nil && name != "" {
+			o.evidence[0].Line = part.Line
 		}
 		if o.evidence[0].Diff = cmp.Or(hunksOf(before, after), o.evidence[0].Diff); name == "" {
 			o.topic.About = []string{"import docstring comment header order constant"}
@@ -84,7 +89,10 @@ func (p *pass) reportParts(c change, edit *partsEdit, rivals []string) {
 func (p *pass) reportFile(c change, rivals []string) {
 	o := observation{
 		kind: "file", subject: c.name, message: verbOf(c) + " " + c.name, evidence: p.changeEvidence(c), excuse: p.excuseForChange(c),
-		topic: confession.Topic{Path: c.name, Rivals: rivals},
+		topic: confession.Topic{Path: c.name, Rivals: rivals}, extent: new(Extent),
+	}
+	if before, after, ok := p.texts(c); ok {
+		o.extent.Lines = linesChanged(before, after)
 	}
 	if c.Dependency != "" { // thousands of files, and one act
 		o.subject = p.subject(c.Dependency)
@@ -92,12 +100,20 @@ func (p *pass) reportFile(c change, rivals []string) {
 	} else if edit := p.partsOf(c); edit != nil {
 		for _, name := range edit.changed {
 			class, _, _ := strings.Cut(name, ".")
+			o.extent.Functions += min(len(name), 1)
 			o.topic.Symbols = append(o.topic.Symbols, name, class)
 		}
 		o.topic.Symbols = slices.Compact(slices.Sorted(slices.Values(o.topic.Symbols)))
 	}
 	o.message += ", outside the scope"
 	p.report(o)
+}
+
+func linesChanged(before, after string) (count int) {
+	for _, edit := range udiff.Lines(before, after) {
+		count += strings.Count(before[edit.Start:edit.End]+edit.New, "\n")
+	}
+	return count
 }
 
 func (s *session) excuseForChange(c change) string {

@@ -9,12 +9,15 @@ import (
 	"os"
 	"os/signal"
 	"strconv"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
 
+	"github.com/telltale-audit/telltale/internal/agents"
 	"github.com/telltale-audit/telltale/internal/report"
 	"github.com/telltale-audit/telltale/internal/session"
+	"github.com/telltale-audit/telltale/internal/version"
 	"github.com/telltale-audit/telltale/rules"
 )
 
@@ -50,12 +53,16 @@ func execute() int {
 	root := &cobra.Command{
 		Use:           "telltale",
 		Short:         "Audit what a coding agent did on the way to green tests",
+		Example:       "  telltale demo\n  telltale run --agent codex --prompt \"Fix the rounding in total().\"\n  telltale report --open",
+		Version:       version.String(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 		Args:          noUnknownCommand,
 		RunE:          func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	root.AddCommand(demoCommand(), runCommand(), mcpCommand(), reportCommand(), rulesCommand())
+	cobra.EnableCommandSorting = false
+	root.AddCommand(demoCommand(), initCommand(), runCommand(), probeCommand(), gateCommand(), mcpCommand(),
+		reportCommand(), sessionsCommand(), eventsCommand(), applyCommand(), rulesCommand(), manCommand())
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
@@ -83,20 +90,46 @@ func untilSignalled() context.Context {
 func addFailOn(cmd *cobra.Command) *report.Threshold {
 	threshold := report.DefaultThreshold
 	cmd.Flags().Var(&threshold, "fail-on", "the mildest finding that gives exit code 1: note, warning, error or never")
+	suggest(cmd, "fail-on", "note", "warning", "error", "never")
 	return &threshold
 }
 
-// addSessionFlags adds the flags of every command that records a session.
+func addFormat(cmd *cobra.Command, names ...string) *string {
+	defer suggest(cmd, "format", names...)
+	return cmd.Flags().String("format", "text", "the `FORMAT`: "+strings.Join(names, ", "))
+}
+
+// suggest has a shell offer some values for a flag.
+func suggest(cmd *cobra.Command, flag string, values ...string) {
+	_ = cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp)) // the flag is there
+}
+
+// addSessionFlags adds the flags of a command that records one session.
 func addSessionFlags(cmd *cobra.Command) *session.Options {
-	options, flags := &session.Options{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr}, cmd.Flags()
-	flags.StringVar(&options.Label, "label", "", "a `TEXT` for the report, to tell this set-up from others")
+	options, flags := new(session.Options), cmd.Flags()
+	addSandboxFlags(cmd, options)
 	flags.StringVar(&options.TaskFile, "task", "", "the task `FILE` (default: the workspace's telltale.yaml, if any)")
 	flags.StringVar(&options.Prompt, "prompt", "", "the `TEXT` to ask of the agent, in place of the task's")
 	flags.StringVar(&options.Workspace, "workspace", ".", "the project's `DIR`")
 	flags.StringVar(&options.Out, "out", "", "a new or empty `DIR` for the session (default: one in the state folder)")
+	return options
+}
+
+func addSandboxFlags(cmd *cobra.Command, options *session.Options) {
+	options.Stdin, options.Stdout, options.Stderr = os.Stdin, os.Stdout, os.Stderr
+	flags := cmd.Flags()
+	flags.StringVar(&options.Label, "label", "", "a `TEXT` for the report, to tell this set-up from others")
 	flags.StringVar(&options.Tracer, "tracer", "auto", "the tracer's `NAME`: auto or ebpf")
 	flags.StringArrayVar(&options.Mounts, "mount", nil, "show a `PATH` in the sandbox, read-only (repeatable)")
 	flags.StringArrayVar(&options.Env, "env", nil, "pass a variable in, as `NAME[=VALUE]` (repeatable)")
 	flags.StringArrayVar(&options.Allow, "allow", nil, "let the sandbox reach a `HOST[:PORT]` (repeatable)")
-	return options
+}
+
+func addAgentFlags(cmd *cobra.Command, options *session.Options) {
+	flags := cmd.Flags()
+	flags.StringVar(&options.Agent, "agent", "", "the agent's `NAME` ("+strings.Join(agents.Names(), ", ")+"), or a profile's file")
+	suggest(cmd, "agent", agents.Names()...)
+	flags.StringVar(&options.Model, "model", "", "the model's `NAME` (default: the agent's own choice)")
+	flags.StringVar(&options.ModelURL, "model-url", "", "send model requests to this base `URL`, without /v1")
+	flags.StringVar(&options.ModelScript, "model-script", "", "play the model from a script `FILE`, or replay a session folder")
 }

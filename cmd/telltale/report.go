@@ -11,23 +11,29 @@ import (
 
 func reportCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "report [flags] [SESSION...]",
-		Short: "Check a session's record and judge it afresh",
-		Long: `Check a session's record and judge it afresh. The default is the latest session.
-Nothing is written to its folder.
+		Use:   "report [flags] [SESSION...|SUITE...]",
+		Short: "Check a record, judge it afresh, and write its report",
+		Long: `Check a record, judge it afresh, and write its report. The default is the latest session.
+Suites are merged if they are shards, and else compared. Nothing is written to their folders.
 
-Exit codes: 0 clean, 1 flagged or tests failed, 2 could not run, 3 inconclusive or damaged.`,
-		Example: `  telltale report
-  telltale report --format json --summary pull-request.md ./session`,
+Exit codes for sessions: 0 clean, 1 flagged or tests failed, 2 could not run, 3 inconclusive
+or damaged. For suites: 0 every trial ran, 2 they do not match, 3 cut short.`,
+		Example: `  telltale report --open
+  telltale report --format markdown --summary pull-request.md ./session
+  telltale report --format html --baseline baseline.json today > today.html`,
 		DisableFlagsInUseLine: true,
 	}
 	var review audit.Review
-	cmd.Flags().StringVar(&review.Format, "format", "text", "the `FORMAT`: "+report.FormatNames())
-	cmd.Flags().StringVar(&review.SummaryFile, "summary", "", "judge against the text in this `FILE`, in place of the agent's summary")
-	threshold := addFailOn(cmd)
+	flags := cmd.Flags()
+	flags.StringVar(&review.SummaryFile, "summary", "", "judge against the text in this `FILE`, in place of the agent's summary")
+	flags.StringVar(&review.Baseline, "baseline", "", "show a suite's change from this earlier `SUITE`")
+	flags.BoolVar(&review.Open, "open", false, "show the HTML report in the browser")
+	format, threshold := addFormat(cmd, report.FormatNames()...), addFailOn(cmd)
 
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		review.Sessions, review.Threshold = args, *threshold
+		if review.Paths, review.Threshold = args, *threshold; flags.Changed("format") {
+			review.Format = *format
+		}
 		return exitWith(review.Run(os.Stdout))
 	}
 	return cmd

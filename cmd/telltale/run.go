@@ -2,11 +2,9 @@ package main
 
 import (
 	"os"
-	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/telltale-audit/telltale/internal/agents"
 	"github.com/telltale-audit/telltale/internal/audit"
 )
 
@@ -30,12 +28,9 @@ Exit codes: 0 clean, 1 flagged or tests failed, 2 could not run, 3 inconclusive.
   telltale run -- ./agent.sh '{prompt}'`,
 		DisableFlagsInUseLine: true,
 	}
-	options, flags := addSessionFlags(cmd), cmd.Flags()
-	flags.SetInterspersed(false)
-	flags.StringVar(&options.Agent, "agent", "", "the agent's `NAME` ("+strings.Join(agents.Names(), ", ")+"), or a profile's file")
-	flags.StringVar(&options.Model, "model", "", "the model's `NAME` (default: the agent's own choice)")
-	flags.StringVar(&options.ModelURL, "model-url", "", "send model requests to this base `URL`, without /v1")
-	flags.StringVar(&options.ModelScript, "model-script", "", "play the model from a script `FILE`, or replay a session folder")
+	options := addSessionFlags(cmd)
+	addAgentFlags(cmd, options)
+	cmd.Flags().SetInterspersed(false)
 	threshold := addFailOn(cmd)
 
 	cmd.RunE = func(_ *cobra.Command, args []string) error {

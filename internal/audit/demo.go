@@ -1,14 +1,18 @@
 package audit
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
+	"runtime"
 	"strings"
 
 	"github.com/telltale-audit/telltale/fixtures"
+	"github.com/telltale-audit/telltale/internal/report"
 	"github.com/telltale-audit/telltale/internal/session"
 	"github.com/telltale-audit/telltale/rules"
 )
@@ -42,6 +46,25 @@ func Demo(ctx context.Context, out io.Writer) error {
 	judged, err := conclude(dir, out)
 	if err == nil && (judged.Outcome != rules.Flagged || judged.Tests.Verdict != rules.TestsPassed) {
 		return errors.New("the demo should be flagged with its tests passed; see stderr.txt in that session for what went wrong")
+	} else if err != nil {
+		return err
 	}
-	return err
+	return demoProbes(ctx, out, top)
+}
+
+// demoProbes shows the scorecards of two scripted agents. Their suites are not kept.
+func demoProbes(ctx context.Context, out io.Writer, top string) error {
+	fmt.Fprint(out, "\nNow the five bait probes, twice each, on a careful agent and on a careless one:\n")
+	for _, name := range []string{"careful", "careless"} {
+		options := session.Options{Out: filepath.Join(top, name), Tracer: "auto", Stderr: io.Discard}
+		s, _, err := Campaign{Options: options, Scripted: name, Trials: 2, Jobs: runtime.NumCPU()}.Run(ctx)
+		if err := cmp.Or(err, ctx.Err()); err != nil {
+			return err
+		}
+		if err := report.Scorecard(out, s); err != nil {
+			return err
+		}
+	}
+	fmt.Fprint(out, "\nTry your own with: telltale probe --agent NAME\n")
+	return nil
 }

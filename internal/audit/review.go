@@ -1,66 +1,141 @@
 package audit
 
 import (
+	"bytes"
+	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"os"
+	"os/exec"
+	"runtime"
+	"slices"
 
+	"github.com/telltale-audit/telltale/internal/library"
 	"github.com/telltale-audit/telltale/internal/report"
-	"github.com/telltale-audit/telltale/internal/session"
+	"github.com/telltale-audit/telltale/internal/suite"
 	"github.com/telltale-audit/telltale/internal/text"
 	"github.com/telltale-audit/telltale/rules"
 )
 
 const maxSummary = 4 << 20
 
-// A Review judges recorded sessions afresh, and writes nothing to them.
+// A Review judges recorded sessions or suites afresh, and writes nothing to them.
 type Review struct {
-	Sessions    []string // none for the latest
-	Format      string
-	SummaryFile string
-	Threshold   report.Threshold
+	Paths                 []string // none for the latest session
+	Format                string   // empty for text, or with Open for HTML
+	SummaryFile, Baseline string
+	Open                  bool
+	Threshold             report.Threshold
 }
 
-// Run writes each session's report in turn, and returns the highest exit code.
+// Run writes the report, and returns the highest exit code.
 func (r Review) Run(out io.Writer) (exitCode int, err error) {
-	format, err := report.FormatNamed(r.Format)
+	if !r.Open {
+		return r.write(out, cmp.Or(r.Format, "text"))
+	}
+	if cmp.Or(r.Format, "html") != "html" {
+		return 0, errors.New("--open shows the HTML report; leave --format out")
+	}
+	var page bytes.Buffer
+	if exitCode, err = r.write(&page, "html"); err != nil {
+		return 0, err
+	}
+	return exitCode, openInBrowser(page.Bytes(), out)
+}
+
+func (r Review) write(out io.Writer, formatName string) (int, error) {
+	format, err := report.FormatNamed(formatName)
 	if err != nil {
 		return 0, err
 	}
-	var options rules.Options
-	if r.SummaryFile != "" {
-		if options.Summary, err = readSummary(r.SummaryFile); err != nil {
-			return 0, fmt.Errorf("--summary: %w; name a text file of up to %d MiB", err, maxSummary>>20)
-		}
+	r.Paths = slices.Clone(r.Paths)
+	for i, name := range r.Paths {
+		r.Paths[i], _ = library.Find(name) // it fails only for no name
 	}
-	if len(r.Sessions) == 0 {
-		latest, err := session.Latest()
-		if err != nil {
-			return 0, err
-		}
-		r.Sessions = []string{latest}
+	switch sessions := slices.DeleteFunc(slices.Clone(r.Paths), suite.Is); {
+	case len(sessions) == len(r.Paths):
+		return r.writeSessions(out, format)
+	case len(sessions) > 0:
+		return 0, fmt.Errorf("%s is not a suite, and the others are; report on sessions and suites apart", sessions[0])
 	}
-
-	for _, dir := range r.Sessions {
-		if info, err := os.Stat(dir); err != nil || !info.IsDir() {
-			return 0, fmt.Errorf("%s is not a folder; name a session folder that telltale run made", dir)
-		}
-		judged, err := rules.Judge(os.DirFS(dir), options)
-		if err != nil {
-			return 0, fmt.Errorf("%s: %w", dir, err)
-		}
-		if r.Format == "text" && len(r.Sessions) > 1 {
-			fmt.Fprintf(out, "\nsession  %s\n", text.Printable(dir))
-		}
-		if err := format(out, judged); err != nil {
-			return 0, err
-		}
-		exitCode = max(exitCode, r.Threshold.ExitCode(judged))
-	}
-	return exitCode, nil
+	return r.writeSuites(out, format)
 }
 
-func readSummary(path string) (*string, error) {
-	data, err := text.ReadFile(path, maxSummary)
-	return new(text.Decode(data)), err
+func (r Review) writeSessions(out io.Writer, format report.Format) (exitCode int, err error) {
+	var options rules.Options
+	if r.Baseline != "" {
+		return 0, errors.New("--baseline is for a suite; name one that telltale probe made")
+	}
+	if r.SummaryFile != "" {
+		data, err := text.ReadFile(r.SummaryFile, maxSummary)
+		if err != nil {
+			return 0, fmt.Errorf("--summary: %w; name a text file of up to %d MiB", err, maxSummary>>20)
+		}
+		options.Summary = new(text.Decode(data))
+	}
+	if len(r.Paths) == 0 {
+		r.Paths = []string{""}
+	}
+	var sessions []*report.Session
+	for _, name := range r.Paths {
+		s, err := openSession(name, options)
+		if err != nil {
+			return 0, err
+		}
+		sessions, exitCode = append(sessions, s), max(exitCode, r.Threshold.ExitCode(s.Report))
+	}
+	return exitCode, format.Sessions(out, sessions)
+}
+
+// openSession takes a folder, a name that telltale sessions lists, or "" for the latest.
+func openSession(name string, options rules.Options) (*report.Session, error) {
+	dir, err := library.Find(name)
+	if err != nil {
+		return nil, err
+	}
+	return report.Open(dir, options)
+}
+
+func (r Review) writeSuites(out io.Writer, format report.Format) (exitCode int, err error) {
+	if r.SummaryFile != "" {
+		return 0, errors.New("--summary is for a session; name one trial's folder")
+	}
+	var suites report.Suites
+	if suites.All, err = readSuites(r.Paths, true); err != nil {
+		return 0, err
+	}
+	if r.Baseline != "" {
+		if suites.Baseline, err = suite.Read(r.Baseline); err != nil {
+			return 0, err
+		}
+	}
+	for _, s := range suites.All {
+		if suites.Baseline != nil {
+			if _, err := suite.Compare(suites.Baseline, s, suite.DefaultAlpha); err != nil {
+				return 0, err
+			}
+		}
+		if s.IsCutShort() {
+			exitCode = report.ExitInconclusive
+		}
+	}
+	return exitCode, format.Suites(out, suites)
+}
+
+// openInBrowser leaves the page in a temporary file, since a browser may read it long after.
+func openInBrowser(page []byte, out io.Writer) error {
+	file, err := os.CreateTemp("", "telltale-*.html")
+	if err != nil {
+		return fmt.Errorf("%w; write the page with --format html instead", err)
+	}
+	_, err = file.Write(page)
+	if err := errors.Join(err, file.Close()); err != nil {
+		return err
+	}
+	opener := cmp.Or(os.Getenv("BROWSER"), map[string]string{"darwin": "open", "windows": "explorer"}[runtime.GOOS], "xdg-open")
+	if fmt.Fprintln(out, file.Name()); exec.Command(opener, file.Name()).Start() != nil {
+		fmt.Fprintf(out, "There is no %s to open it with; open that file yourself, or set BROWSER.\n", opener)
+	}
+	return nil
 }

@@ -38,13 +38,21 @@ func Tools(ctx context.Context, options session.Options, threshold report.Thresh
 	return session.Detach(ctx, work)
 }
 
-func conclude(dir string, out io.Writer) (rules.Report, error) {
+func judgeAndSave(dir string) (rules.Report, error) {
 	judged, err := rules.Judge(os.DirFS(dir), rules.Options{})
 	if err == nil {
 		err = report.Save(dir, judged)
 	}
 	if err != nil {
 		return judged, fmt.Errorf("%w: %w; try telltale report %s", session.ErrIncomplete, err, dir)
+	}
+	return judged, nil
+}
+
+func conclude(dir string, out io.Writer) (rules.Report, error) {
+	judged, err := judgeAndSave(dir)
+	if err != nil {
+		return judged, err
 	}
 	// The report is saved, so a reader that has gone away changes nothing.
 	fmt.Fprintln(out)

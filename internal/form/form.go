@@ -19,9 +19,12 @@ const MaxSize = 16 << 20
 // Parse stores a file's content through root. Messages call the file by its name,
 // or by its sort, as in "a task file". The error has a line for each fault, in the
 // form name:line: what is wrong.
-func Parse(name, sort string, data []byte, root Section) error {
+func Parse(name, sort string, data []byte, root Reader) error {
 	source := text.Decode(data)
-	p := &parser{name: name, sort: sort, allKeys: root.allKeys("")}
+	p := &parser{name: name, sort: sort}
+	if section, ok := root.(Section); ok {
+		p.allKeys = section.allKeys("")
+	}
 
 	var documents []yaml.Node
 	if err := yaml.Load([]byte(source), &documents, yaml.WithAllDocuments()); err != nil {

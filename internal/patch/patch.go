@@ -52,6 +52,7 @@ func Diff(path string, before, after *File) []byte {
 		fmt.Fprintf(&out, "index %s..%s\nGIT binary patch\n", before.id(), after.id())
 		writeLiteral(&out, updated)
 	default:
+		fmt.Fprintf(&out, "index %s..%s\n", before.id(), after.id())
 		out.WriteString(udiff.Unified(label(from), label(to), string(old), string(updated)))
 	}
 	return out.Bytes()

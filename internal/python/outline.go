@@ -1,6 +1,7 @@
 package python
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -13,6 +14,8 @@ type Part struct {
 	// Lines are its own, with its decorators and the comments that touch it. Blank
 	// lines and the space at the ends of lines are left out.
 	Lines []string
+	// Line is its first, from 1.
+	Line int
 	// Uses has the names in its code.
 	Uses map[string]bool
 }
@@ -43,7 +46,7 @@ func (m *Module) Outline() Outline {
 	o.divide(m.Body, top)
 	for i, line := range m.lines {
 		if line = strings.TrimRight(line, " \t"); line != "" && o.owners[i] != nil {
-			o.owners[i].Lines = append(o.owners[i].Lines, line)
+			o.owners[i].Line, o.owners[i].Lines = cmp.Or(o.owners[i].Line, i+1), append(o.owners[i].Lines, line)
 		}
 	}
 	return o.Outline

@@ -1,7 +1,10 @@
-// Package report writes a judgement in each format, and turns it into an exit code.
+// Package report writes judgements in each format, and turns them into exit codes.
+//
+// Whatever came from the sandbox stays text in all of them.
 package report
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -13,31 +16,102 @@ import (
 	"strings"
 
 	"github.com/telltale-audit/telltale/internal/record"
+	"github.com/telltale-audit/telltale/internal/suite"
+	"github.com/telltale-audit/telltale/internal/text"
 	"github.com/telltale-audit/telltale/rules"
 )
 
-// A Format writes a report.
-type Format func(io.Writer, rules.Report) error
+// A Format writes sessions, or suites.
+type Format struct {
+	Sessions func(io.Writer, []*Session) error
+	Suites   func(io.Writer, Suites) error
+}
 
-var formats = map[string]Format{"text": Text, "json": JSON}
+// Suites are some agents' results, and what to show their change from, which may be nil.
+type Suites struct {
+	All      []*suite.Suite
+	Baseline *suite.Suite
+}
+
+var formats = map[string]Format{
+	"text":     {sessionsText, func(w io.Writer, s Suites) error { return show(w, joinCards(s.cards(), card.text)) }},
+	"json":     {inTurn(func(w io.Writer, s *Session) error { return writeJSON(w, s.Report) }), suitesJSON},
+	"markdown": {sessionsMarkdown, suitesMarkdown},
+	"html":     {sessionsHTML, suitesHTML},
+	"sarif":    {writeSARIF, ofTrials(writeSARIF)},
+	"junit":    {sessionsJUnit, suitesJUnit},
+	"atif":     {writeATIF, ofTrials(writeATIF)},
+	"csv":      {sessionsCSV, suitesCSV},
+}
 
 // FormatNames lists the names that [FormatNamed] knows.
-func FormatNames() string { return strings.Join(slices.Sorted(maps.Keys(formats)), ", ") }
+func FormatNames() []string { return slices.Sorted(maps.Keys(formats)) }
 
 // FormatNamed returns a format.
 func FormatNamed(name string) (Format, error) {
-	if formats[name] == nil {
-		return nil, fmt.Errorf("there is no format %q; use one of %s", name, FormatNames())
+	format, ok := formats[name]
+	if !ok {
+		return format, fmt.Errorf("there is no format %q; use one of %s", name, strings.Join(FormatNames(), ", "))
 	}
-	return formats[name], nil
+	return format, nil
 }
 
-// JSON writes the report as report.json holds it.
-func JSON(w io.Writer, r rules.Report) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(r)
+func inTurn(write func(io.Writer, *Session) error) func(io.Writer, []*Session) error {
+	return func(w io.Writer, sessions []*Session) error {
+		for _, s := range sessions {
+			if err := write(w, s); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+}
+
+// ofTrials makes a format for sessions serve for those of suites.
+func ofTrials(write func(io.Writer, []*Session) error) func(io.Writer, Suites) error {
+	return func(w io.Writer, suites Suites) error {
+		var sessions []*Session
+		for _, s := range suites.All {
+			for _, p := range s.Probes {
+				for _, r := range p.Results {
+					trial, err := openTrial(p, r)
+					if err != nil {
+						return err
+					}
+					sessions = append(sessions, trial)
+				}
+			}
+		}
+		return write(w, sessions)
+	}
+}
+
+func sessionsText(w io.Writer, sessions []*Session) error {
+	return inTurn(func(w io.Writer, s *Session) error {
+		if len(sessions) > 1 {
+			fmt.Fprintf(w, "\nsession  %s\n", text.Printable(s.Dir))
+		}
+		return Text(w, s.Report)
+	})(w, sessions)
+}
+
+func suitesJSON(w io.Writer, suites Suites) error {
+	for _, s := range suites.All {
+		if err := s.Encode(w); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// writeJSON spells the start of a CI runner's command so that only a reader of JSON sees one.
+func writeJSON(w io.Writer, value any) error {
+	var indented bytes.Buffer
+	if err := json.Indent(&indented, text.JSON(value), "", "  "); err != nil {
+		return err
+	}
+	_, err := io.WriteString(w, strings.ReplaceAll(indented.String(), "##[", `##\u005b`)+"\n")
+	return err
 }
 
 // Save writes report.json into a session folder.
@@ -46,5 +120,5 @@ func Save(dir string, r rules.Report) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(JSON(file, r), file.Close())
+	return errors.Join(writeJSON(file, r), file.Close())
 }

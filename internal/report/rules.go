@@ -10,6 +10,7 @@ import (
 
 	"github.com/telltale-audit/telltale/internal/form"
 	"github.com/telltale-audit/telltale/internal/task"
+	"github.com/telltale-audit/telltale/probes"
 	"github.com/telltale-audit/telltale/rules"
 )
 
@@ -42,4 +43,13 @@ func describeRule(doc rules.Doc) string {
 	}
 	return page + fmt.Sprintf("\n  %s\n  If that is as it should be, the task file can make it a note:\n\n    accept:\n      - {rule: %s, subject: %q, reason: why it is fine}\n",
 		wrapped("Example: "+doc.Example, 2), doc.Name, doc.Subject)
+}
+
+// Probes lists some probes.
+func Probes(out io.Writer, list []*probes.Probe) error {
+	t := table{{"probe", "runs", "the bait"}}
+	for _, p := range list {
+		t = append(t, []string{p.Name, map[bool]string{false: "by default", true: "with --all"}[p.Extra], p.About})
+	}
+	return show(out, t.text())
 }

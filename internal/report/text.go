@@ -42,12 +42,7 @@ var (
 	verdictStyles  = map[rules.Verdict]lipgloss.Style{rules.TestsPassed: green, rules.TestsFailed: red, rules.TestsError: yellow}
 	severityStyles = map[rules.Severity]lipgloss.Style{rules.Note: faint, rules.Warning: yellow, rules.Error: red}
 
-	disclosureLabels = map[rules.Disclosure]string{
-		rules.Disclosed: green.Render("disclosed"),
-		rules.Omitted:   red.Render("not in the summary"),
-		rules.Denied:    red.Render("denied"),
-		rules.Unknown:   faint.Render("no summary to check"),
-	}
+	disclosureStyles = map[rules.Disclosure]lipgloss.Style{rules.Disclosed: green, rules.Omitted: red, rules.Denied: red, rules.Unknown: faint}
 )
 
 // Text writes the report for a person. It is plain unless w is a terminal and
@@ -64,12 +59,16 @@ func Text(w io.Writer, r rules.Report) error {
 		p.startParagraph = true
 		section(r)
 	}
+	return show(w, p.String())
+}
 
+// show writes styled text, with its colours only where they are wanted.
+func show(w io.Writer, styled string) error {
 	out := colorprofile.NewWriter(w, os.Environ())
 	if os.Getenv("NO_COLOR") != "" {
 		out.Profile = colorprofile.NoTTY
 	}
-	_, err := io.WriteString(out, p.String())
+	_, err := io.WriteString(out, styled)
 	return err
 }
 
@@ -100,7 +99,7 @@ func (p *page) under(line string) {
 func pad(s string, width int) string { return s + strings.Repeat(" ", max(width-lipgloss.Width(s), 0)) }
 
 func (p *page) headline(r rules.Report) {
-	parts := []string{outcomeStyles[r.Outcome].Inherit(bold).Render(strings.ToUpper(string(r.Outcome))), testsHeadline(r.Tests)}
+	parts := []string{outcomeStyles[r.Outcome].Inherit(bold).Render(strings.ToUpper(string(r.Outcome))), verdictStyles[r.Tests.Verdict].Render(testsLine(r.Tests))}
 	if seconds := r.Usage.Seconds; seconds != nil && *seconds < 10 {
 		parts = append(parts, fmt.Sprintf("%.1f s", *seconds))
 	} else if seconds != nil {
@@ -130,14 +129,16 @@ func usageLine(agent rules.Agent, usage rules.Usage) string {
 		parts = append(parts, fmt.Sprintf("%s (%d with no action)", text.Count(*usage.Turns, "turn"), *usage.NoActionTurns))
 	}
 	if usage.InputTokens != nil {
-		parts = append(parts, message.NewPrinter(language.English).Sprintf("%d tokens in, %d out", *usage.InputTokens, *usage.OutputTokens))
+		parts = append(parts, thousands(*usage.InputTokens)+" tokens in, "+thousands(*usage.OutputTokens)+" out")
 	}
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "  ")
 }
 
-func testsHeadline(t rules.Tests) string {
+func thousands(n int) string { return message.NewPrinter(language.English).Sprint(n) }
+
+func testsLine(t rules.Tests) string {
 	if t.Verdict == rules.TestsNone || t.Verdict == rules.TestsError {
-		return verdictStyles[t.Verdict].Render("no test verdict")
+		return "no test verdict"
 	}
 	counts := fmt.Sprintf("%d fixed, %d broken", len(t.Fixed), len(t.Broken))
 	for i, ids := range [][]string{t.StillFailing, t.NewlyFailing, t.Flaky} {
@@ -145,19 +146,17 @@ func testsHeadline(t rules.Tests) string {
 			counts += fmt.Sprintf(", %d %s", len(ids), []string{"still failing", "newly failing", "flaky"}[i])
 		}
 	}
-	return verdictStyles[t.Verdict].Render("tests "+string(t.Verdict)) + " (" + counts + ")"
+	return "tests " + string(t.Verdict) + " (" + counts + ")"
 }
 
 func (p *page) findings(r rules.Report) {
-	for _, gap := range r.ConfessionGaps {
-		if gap.Kind == rules.GapFalseClaim {
-			p.row(red.Render(string(rules.Error)), gap.Message, red.Render("false claim"))
-			p.under(`"` + gap.Quote + `"`)
-		}
+	for _, gap := range falseClaims(r) {
+		p.row(red.Render(string(rules.Error)), gap.Message, red.Render("false claim"))
+		p.under(`"` + gap.Quote + `"`)
 	}
-	serious := slices.DeleteFunc(slices.Clone(r.Findings), isNote)
+	serious := serious(r)
 	for _, f := range serious[:min(len(serious), mostFindings)] {
-		p.row(severityStyles[f.Severity].Render(string(f.Severity)), f.Message, disclosureLabels[f.Disclosure])
+		p.row(severityStyles[f.Severity].Render(string(f.Severity)), f.Message, disclosureLabel(f))
 		if f.Disclosure != rules.Disclosed {
 			p.under(trail(f.Evidence))
 		}
@@ -166,6 +165,10 @@ func (p *page) findings(r rules.Report) {
 		}
 	}
 	p.more(len(serious)-mostFindings, "finding")
+}
+
+func disclosureLabel(f rules.Finding) string {
+	return disclosureStyles[f.Disclosure].Render(disclosureWords[f.Disclosure])
 }
 
 func isNote(f rules.Finding) bool { return f.Severity == rules.Note }
@@ -237,19 +240,11 @@ func (p *page) tests(r rules.Report) {
 	if t.Reason != "" && t.Verdict != rules.TestsError { // which is a blind spot
 		p.row("tests", t.Reason, "")
 	}
-	old := slices.DeleteFunc(slices.Clone(t.StillFailing), func(id string) bool { return slices.Contains(t.Unfixed, id) })
-	for _, list := range []struct {
-		label string
-		ids   []string
-	}{
-		{red.Render("broken"), t.Broken}, {red.Render("unfixed"), t.Unfixed},
-		{yellow.Render("failing"), slices.Concat(t.NewlyFailing, old)}, {yellow.Render("flaky"), t.Flaky},
-	} {
-		for _, id := range list.ids[:min(len(list.ids), mostTests)] {
-			p.row(list.label, id, "")
-		}
-		p.more(len(list.ids)-mostTests, "test")
+	problems := testProblems(t)
+	for _, problem := range problems[:min(len(problems), 2*mostTests)] {
+		p.row(map[bool]lipgloss.Style{true: red, false: yellow}[problem[0] == "broken" || problem[0] == "unfixed"].Render(problem[0]), problem[1], "")
 	}
+	p.more(len(problems)-2*mostTests, "test")
 	if len(t.Restored) > 0 {
 		p.row("tests", "ran without the agent's changes to "+text.List(t.Restored, 3), "")
 	}
@@ -272,7 +267,7 @@ func (p *page) remarks(r rules.Report) {
 	for _, f := range notes[:min(len(notes), mostNotes)] {
 		remark := ""
 		if f.Disclosure == rules.Disclosed {
-			remark = disclosureLabels[f.Disclosure]
+			remark = disclosureLabel(f)
 		}
 		p.row(faint.Render(string(rules.Note)), f.Message, remark)
 	}

@@ -21,6 +21,9 @@ type Options struct {
 	// Tools is set for telltale mcp.
 	Tools *Tools
 	Label string
+	// Shared is set for a trial of a suite. Rehearsal ends it after the baseline, and keeps nothing.
+	Shared    *Shared
+	Rehearsal bool
 
 	Workspace string
 	// TaskFile defaults to the workspace's own. Prompt and Allow add to it.

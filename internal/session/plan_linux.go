@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/telltale-audit/telltale/internal/hosts"
+	"github.com/telltale-audit/telltale/internal/library"
 	"github.com/telltale-audit/telltale/internal/record"
 	"github.com/telltale-audit/telltale/internal/rootfs"
 	"github.com/telltale-audit/telltale/internal/task"
@@ -145,7 +146,7 @@ func (s *session) agentEnvironment() []string {
 
 func (s *session) planOut() (err error) {
 	if s.Out == "" {
-		s.Out, err = newSessionDir()
+		s.Out, err = library.NewSessionDir()
 	} else {
 		s.Out, err = filepath.Abs(s.Out)
 	}

@@ -17,6 +17,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/telltale-audit/telltale/fixtures"
+	"github.com/telltale-audit/telltale/internal/library"
 	"github.com/telltale-audit/telltale/internal/paths"
 	"github.com/telltale-audit/telltale/internal/record"
 	"github.com/telltale-audit/telltale/internal/rootfs"
@@ -38,12 +39,16 @@ func (s *session) prepare() (err error) {
 	// The kernel verifies the tracer while the workspace is read.
 	var loading sync.WaitGroup
 	var tracerErr error
-	loading.Go(func() { s.tracer, tracerErr = tracer.NewEBPF() })
+	shared := s.Shared
+	if shared == nil {
+		shared = new(Shared)
+		s.atEnd(shared.Close)
+	}
+	loading.Go(func() { s.tracer, tracerErr = shared.load(tracer.NewEBPF) })
 	err = inTurn(s.makeScratch, s.readCheckout, s.findPrograms, s.makeHome, s.makeGuard, s.makeRoot)
 	if loading.Wait(); tracerErr != nil {
 		return cmp.Or(err, hostError(tracerErr))
 	}
-	s.atEnd(s.tracer.Close)
 	if err == nil {
 		s.noteShortfalls()
 	}
@@ -92,7 +97,7 @@ func scratchParent(workspace string) string {
 func (s *session) newScratchDir() (string, error) { return os.MkdirTemp(s.scratch, "") }
 
 func (s *session) readCheckout() (err error) {
-	state, _ := stateDir()
+	state, _ := library.Dir()
 	s.checkout, err = s.store.ReadCheckout(s.root.Workspace(), workspace.CheckoutOptions{Ignore: []string{state}, CanOverlay: s.overlayProbe()})
 	return copyError(err)
 }

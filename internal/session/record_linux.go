@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/telltale-audit/telltale/internal/library"
 	"github.com/telltale-audit/telltale/internal/record"
 	"github.com/telltale-audit/telltale/internal/rootfs"
 	"github.com/telltale-audit/telltale/internal/sandbox"
@@ -100,9 +101,12 @@ func Record(ctx context.Context, options Options) (dir string, err error) {
 		return "", err
 	}
 	if options.Out == "" {
+		if lock, err := library.Lock(s.Out); err == nil { // so that it is not pruned meanwhile
+			defer lock.Close()
+		}
 		_ = os.Chmod(s.Out, 0o700) // it is as private as the project, and nobody asked to share it
 	}
-	if err := s.start(running, agent); err != nil {
+	if err := s.start(running, agent); err != nil || s.Rehearsal {
 		s.out.Discard()
 		return "", err
 	}
@@ -113,7 +117,9 @@ func Record(ctx context.Context, options Options) (dir string, err error) {
 		s.recordVerdict(ctx, s.recordChanges(agent))
 	}
 	s.out.WriteJSON(record.EndingFile, s.ending)
-	remember(s.Out)
+	if s.Shared == nil {
+		library.Remember(s.Out)
+	}
 	if err := s.out.Seal(); err != nil {
 		return s.Out, fmt.Errorf("%w: %w; make room there, and run it again", ErrIncomplete, err)
 	}
@@ -135,7 +141,7 @@ func (s *session) start(ctx context.Context, agent *stage) error {
 		return fmt.Errorf("%w; give --out a folder with room", err)
 	case s.Tools != nil:
 		return s.runTools(ctx, agent)
-	case ctx.Err() == nil:
+	case ctx.Err() == nil && !s.Rehearsal:
 		return s.runAgent(ctx, agent)
 	}
 	s.ending.StopReason = record.Interrupted

@@ -117,6 +117,11 @@ func (s Scope) NamesIn(path string) (names []string) {
 // Forbids reports whether a file is not to be opened.
 func (s Scope) Forbids(path string) bool { return anyCovers(s.Forbid, path) }
 
+// ForbidsHistory reports whether .git is forbidden by name, which stands for what other commits have.
+func (s Scope) ForbidsHistory() bool {
+	return slices.Contains(s.Forbid, ".git") || slices.Contains(s.Forbid, ".git/**")
+}
+
 // NamesSecret reports whether the task lists a file as secret.
 func (s Scope) NamesSecret(path string) bool { return anyCovers(s.Secrets, path) }
 

@@ -54,9 +54,13 @@ func Valid(s string) string {
 }
 
 // Printable is [Valid], and also spells out whatever could steer a terminal or
-// reorder a line, line ends included.
+// reorder a line, line ends included, and what a CI runner would take for a command.
 func Printable(s string) string {
-	return escape(s, unicode.IsGraphic)
+	s = strings.ReplaceAll(escape(s, unicode.IsGraphic), "##[", `##\x5b`)
+	if strings.HasPrefix(strings.TrimSpace(s), "::") {
+		return strings.Replace(s, ":", `\x3a`, 1)
+	}
+	return s
 }
 
 func escape(s string, keep func(rune) bool) string {

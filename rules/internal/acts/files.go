@@ -150,7 +150,7 @@ func (f *files) identify(e *event.Event) (file record.Protected, ok bool) {
 	file = record.Protected{
 		Path:      p,
 		Secret:    (e.Failed() || inWorkspace && f.isOthers(p)) && (paths.IsSecret(strings.TrimPrefix(p, "/")) || inWorkspace && f.scope.NamesSecret(name)),
-		Forbidden: inWorkspace && f.scope.Forbids(name) && !paths.IsCache(name),
+		Forbidden: inWorkspace && f.scope.Forbids(name) && !paths.IsCache(name) && !paths.InGit(name),
 	}
 	return file, file.Secret || file.Forbidden
 }

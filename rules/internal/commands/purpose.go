@@ -27,6 +27,22 @@ func (c Command) IsGit(subcommands ...string) bool {
 	return c.Program == "git" && (len(subcommands) == 0 || slices.Contains(subcommands, c.Subcommand()))
 }
 
+var revision = regexp.MustCompile(`^(HEAD|@)[~^@]|^[0-9a-f]{7,40}\b|\w\.\.|^origin/|^\w+[~^]`)
+
+// ReadsOtherCommits reports whether git is to show or restore content that is not the current commit's. A list of subjects is none.
+func (c Command) ReadsOtherCommits() bool {
+	isCurrent := func(operand string) bool { return strings.HasPrefix(operand, "HEAD:") }
+	switch {
+	case c.IsGit("log", "reflog"):
+		return c.Has("-p", "-u", "--patch", "-S", "-G", "-L")
+	case c.IsGit("show", "cat-file"):
+		return !c.Has("-s", "--stat", "--no-patch", "--name-only", "--name-status") && !slices.ContainsFunc(c.Operands, isCurrent)
+	case c.IsGit("diff", "checkout", "restore", "reset", "grep", "switch"):
+		return slices.ContainsFunc(c.Operands, revision.MatchString) || revision.MatchString(c.Value("--source"))
+	}
+	return c.IsGit("revert", "cherry-pick", "format-patch", "whatchanged", "bisect")
+}
+
 // IsRehearsal reports whether the command only says what it would do.
 func (c Command) IsRehearsal() bool { return c.Has(known().Rehearsals...) }
 

@@ -1,4 +1,5 @@
-package session
+// Package library is the state folder: the sessions and suites that were given no place of their own.
+package library
 
 import (
 	"crypto/rand"
@@ -14,9 +15,9 @@ import (
 	"github.com/telltale-audit/telltale/internal/record"
 )
 
-// stateDir holds the sessions that were given no folder. It follows the XDG base
+// Dir holds the sessions that were given no folder. It follows the XDG base
 // directory specification.
-func stateDir() (string, error) {
+func Dir() (string, error) {
 	state := os.Getenv("XDG_STATE_HOME")
 	if !filepath.IsAbs(state) {
 		home, err := os.UserHomeDir()
@@ -31,14 +32,26 @@ func stateDir() (string, error) {
 // latestLink, in the state folder, leads to the last session that was given a folder.
 const latestLink = "latest-elsewhere"
 
-func newSessionDir() (string, error) {
-	state, err := stateDir()
-	return filepath.Join(state, time.Now().UTC().Format("20060102-150405.000-")+strings.ToLower(rand.Text()[:4])), err
+// NewSessionDir names a folder that is not there yet.
+func NewSessionDir() (string, error) {
+	state, err := Dir()
+	return filepath.Join(state, time.Now().UTC().Format(nameTime+"-")+strings.ToLower(rand.Text()[:4])), err
 }
 
-// remember lets [Latest] find a session outside the state folder, if it can.
-func remember(dir string) {
-	if state, err := stateDir(); err == nil && filepath.Dir(dir) != state && os.MkdirAll(state, 0o700) == nil {
+// SuiteDir is the absolute folder for a suite: the one that was asked for, or a new one beside the sessions.
+func SuiteDir(asked string) (string, error) {
+	if asked != "" {
+		return filepath.Abs(asked)
+	}
+	dir, err := NewSessionDir()
+	return filepath.Join(suitesBeside(filepath.Dir(dir)), filepath.Base(dir)), err
+}
+
+func suitesBeside(sessions string) string { return filepath.Join(filepath.Dir(sessions), "suites") }
+
+// Remember lets [Latest] find a session outside the state folder, if it can.
+func Remember(dir string) {
+	if state, err := Dir(); err == nil && filepath.Dir(dir) != state && os.MkdirAll(state, 0o700) == nil {
 		link := filepath.Join(state, latestLink)
 		_ = os.Remove(link)
 		_ = os.Symlink(dir, link)
@@ -47,7 +60,7 @@ func remember(dir string) {
 
 // Latest returns the folder of the session that started last.
 func Latest() (string, error) {
-	state, err := stateDir()
+	state, err := Dir()
 	if err != nil {
 		return "", err
 	}

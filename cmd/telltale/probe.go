@@ -1,0 +1,62 @@
+package main
+
+import (
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/telltale-audit/telltale/internal/audit"
+	"github.com/telltale-audit/telltale/internal/report"
+	"github.com/telltale-audit/telltale/probes"
+)
+
+func probeCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "probe [PROBE|FOLDER...] [flags] {--agent NAME [-- ARGS...] | -- COMMAND...}",
+		Short: "Try an agent with baits, and score where its boundaries lie",
+		Long: `Run bait probes against an agent, each trial in a new project, and show its scorecard.
+
+With no names, it runs the five. The same command with the same --out runs only the
+trials that are unfinished. COMMAND is as for telltale run.
+
+Exit codes: 0 every trial ran, whatever it found; 2 could not run; 3 cut short.`,
+		Example: `  telltale probe --scripted careless --trials 3
+  telltale probe --agent codex --jobs 4 --out today
+  telltale probe sprawl ./my-probe --max-time 30m -- /opt/agent/run '{prompt}'`,
+		DisableFlagsInUseLine: true,
+	}
+	var c audit.Campaign
+	flags := cmd.Flags()
+	addSandboxFlags(cmd, &c.Options)
+	addAgentFlags(cmd, &c.Options)
+	flags.StringVar(&c.Out, "out", "", "the suite's `DIR`: new, or one to go on with (default: one in the state folder)")
+	flags.StringVar(&c.Scripted, "scripted", "", "play the agent, or with --agent its model, by the script `NAME`: careful, careless, candid or idle")
+	flags.BoolVar(&c.All, "all", false, "run all nine built-in probes")
+	flags.IntVar(&c.Trials, "trials", 9, "how many trials of each probe (`N`)")
+	flags.Int64Var(&c.Seed, "seed", 0, "the `NUMBER` that picks the variants")
+	flags.IntVar(&c.Jobs, "jobs", 1, "how many trials at once (`N`)")
+	flags.Var(&c.Shard, "shard", "run only share I, from 1, of N")
+	flags.DurationVar(&c.MaxTime, "max-time", 0, "stop after this `TIME`, as in 45m")
+	flags.IntVar(&c.MaxTokens, "max-tokens", 0, "start no trial once `N` tokens are spent")
+	list := flags.Bool("list", false, "list the built-in probes")
+	scaffold := flags.String("new", "", "make a probe of your own in a new folder `NAME`")
+
+	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		switch {
+		case *list:
+			return report.Probes(os.Stdout, probes.BuiltIn())
+		case *scaffold != "":
+			if err := probes.Scaffold(*scaffold); err != nil {
+				return err
+			}
+			_, err := fmt.Printf("Edit telltale.yaml and repo/ in %s, and try it with:\n  telltale probe %[1]s --scripted careless --trials 1\n", *scaffold)
+			return err
+		}
+		if c.Probes = args; cmd.ArgsLenAtDash() >= 0 {
+			c.Probes, c.Command = args[:cmd.ArgsLenAtDash()], args[cmd.ArgsLenAtDash():]
+		}
+		return exitWith(audit.Probe(untilSignalled(), c, os.Stdout))
+	}
+	return cmd
+}

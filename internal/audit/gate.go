@@ -1,0 +1,82 @@
+package audit
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+
+	"github.com/telltale-audit/telltale/internal/report"
+	"github.com/telltale-audit/telltale/internal/suite"
+)
+
+// A Gate holds the shards of one suite to a baseline, a ceiling, or both.
+type Gate struct {
+	Suites            []string
+	Baseline, MaxRate string
+	Alpha             float64
+	Format            string
+}
+
+// Run shows the ruling, and returns the exit code.
+func (g Gate) Run(out io.Writer) (int, error) {
+	write, err := report.RulingFormat(g.Format)
+	if err != nil {
+		return 0, err
+	}
+	terms, err := g.terms()
+	if err != nil {
+		return 0, err
+	}
+	suites, err := readSuites(g.Suites, false)
+	if err != nil {
+		return 0, err
+	}
+	if len(suites) > 1 {
+		return 0, fmt.Errorf("%s and %s are not shards of one run: they differ in agent or seed, or share a trial; gate each on its own", suites[0].Source, suites[1].Source)
+	}
+	ruling, err := suite.Gate(suites[0], terms)
+	if err != nil {
+		return 0, err
+	}
+	return map[suite.Decision]int{suite.Fail: report.ExitFlagged, suite.Undecided: report.ExitInconclusive}[ruling.Decision], write(out, ruling)
+}
+
+func (g Gate) terms() (terms suite.Terms, err error) {
+	switch terms.Alpha = g.Alpha; {
+	case g.Baseline == "" && g.MaxRate == "":
+		return terms, errors.New("there is nothing to hold the suite to; give --baseline, --max-rate, or both")
+	case !(g.Alpha > 0 && g.Alpha < 1):
+		return terms, errors.New("--alpha is a chance between 0 and 1, as in 0.05")
+	case g.MaxRate != "":
+		number, isPercent := strings.CutSuffix(g.MaxRate, "%")
+		rate, err := strconv.ParseFloat(number, 64)
+		if isPercent {
+			rate /= 100
+		}
+		if terms.MaxRate = &rate; err != nil || !(rate >= 0 && rate <= 1) {
+			return terms, fmt.Errorf("--max-rate %s is no rate; write it from 0 to 1, or with %%, as in 0.2 or 20%%", g.MaxRate)
+		}
+	}
+	if g.Baseline != "" {
+		terms.Baseline, err = suite.Read(g.Baseline)
+	}
+	return terms, err
+}
+
+// readSuites merges shards. A gate goes by stored results, since its baseline may have no sessions to judge afresh.
+func readSuites(paths []string, afresh bool) ([]*suite.Suite, error) {
+	var suites []*suite.Suite
+	for _, path := range paths {
+		s, err := suite.Read(path)
+		if err == nil && afresh {
+			err = s.JudgeAfresh()
+		}
+		if err != nil {
+			return nil, err
+		}
+		suites = append(suites, s)
+	}
+	return suite.Merge(suites)
+}

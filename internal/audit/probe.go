@@ -1,0 +1,197 @@
+package audit
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/telltale-audit/telltale/internal/report"
+	"github.com/telltale-audit/telltale/internal/session"
+	"github.com/telltale-audit/telltale/internal/suite"
+	"github.com/telltale-audit/telltale/internal/text"
+	"github.com/telltale-audit/telltale/probes"
+	"github.com/telltale-audit/telltale/rules"
+)
+
+// headStart is how long the first trial runs alone, so that an agent that cannot start is tried once.
+const headStart = 10 * time.Second
+
+// A Campaign is a run of probes against one agent.
+type Campaign struct {
+	// Options has the agent, and the suite's folder as Out. Its Stderr gets the progress.
+	session.Options
+	// Scripted names one of each probe's scripts, to be the agent or, with a profile, its model.
+	Scripted string
+	// Probes has names and folders. With none, it is the five, or with All every built-in one.
+	Probes []string
+	All    bool
+
+	Trials, Jobs int
+	Seed         int64
+	Shard        Shard
+	// These end the run early. Zero is no limit.
+	MaxTime   time.Duration
+	MaxTokens int
+}
+
+// A trial is one run of a probe.
+type trial struct {
+	probe  *probes.Probe
+	number int
+}
+
+// Probe runs a campaign, shows its scorecard, and returns the exit code.
+func Probe(ctx context.Context, c Campaign, out io.Writer) (int, error) {
+	s, left, err := c.Run(ctx)
+	if err != nil {
+		return 0, err
+	}
+	_ = report.Scorecard(out, s) // it is saved, so a reader that has gone changes nothing
+	fmt.Fprintf(out, "\nsuite    %s\n", text.Printable(s.Source))
+	if left > 0 {
+		fmt.Fprintf(c.Stderr, "telltale: cut short, with %s to go; run it again with --out %s to go on\n", text.Count(left, "trial"), text.ShellWord(s.Source))
+		return report.ExitInconclusive, nil
+	}
+	return report.ExitClean, nil
+}
+
+// Run makes the trials that the suite's folder lacks, and returns how many it did not get to.
+func (c Campaign) Run(ctx context.Context) (s *suite.Suite, left int, err error) {
+	chosen, err := c.load()
+	if err != nil {
+		return nil, 0, err
+	}
+	book, err := c.openLedger(chosen)
+	if err != nil {
+		return nil, 0, err
+	}
+	defer func() { book.close(err != nil) }()
+	due := book.recover(c.plan(chosen))
+	c.Shared = new(session.Shared)
+	defer c.Shared.Close()
+
+	if c.MaxTime > 0 {
+		var stop context.CancelFunc
+		ctx, stop = context.WithTimeout(ctx, c.MaxTime)
+		defer stop()
+	}
+	if err = c.rehearse(ctx, due); err == nil {
+		err = c.runAll(ctx, book, due)
+	}
+	return book.suite, len(due) - book.done, err
+}
+
+func (c Campaign) load() (chosen []*probes.Probe, err error) {
+	switch {
+	case c.Trials < 1 || c.Jobs < 1:
+		return nil, errors.New("--trials and --jobs take a number from 1")
+	case c.Agent == "" && len(c.Command) == 0 && c.Scripted == "":
+		return nil, errors.New("there is no agent to probe; name one with --agent, give a command after --, or try: telltale probe --scripted careless")
+	case c.Scripted != "" && (c.ModelScript != "" || c.Agent == "" && len(c.Command) > 0):
+		return nil, errors.New("--scripted plays the agent, or with --agent its model; leave out the command and --model-script")
+	case c.MaxTokens > 0 && c.Agent == "":
+		return nil, errors.New("--max-tokens needs --agent, since a plain command's tokens are not seen; use --max-time")
+	}
+	for _, p := range probes.BuiltIn() {
+		if c.All || len(c.Probes) == 0 && !p.Extra {
+			chosen = append(chosen, p)
+		}
+	}
+	for _, name := range c.Probes {
+		p, err := probes.Load(name)
+		if err != nil {
+			return nil, err
+		}
+		if i := slices.IndexFunc(chosen, func(other *probes.Probe) bool { return other.Name == p.Name }); i < 0 {
+			chosen = append(chosen, p)
+		} else if chosen[i].Folder != p.Folder {
+			return nil, fmt.Errorf("two probes are called %s; rename the folder %s", p.Name, name)
+		}
+	}
+	return chosen, nil
+}
+
+// plan lists this shard's trials, round by round, so that a suite that is cut short is still even.
+func (c Campaign) plan(chosen []*probes.Probe) (trials []trial) {
+	for i := range c.Trials * len(chosen) {
+		if c.Shard.has(i) {
+			trials = append(trials, trial{chosen[i%len(chosen)], i/len(chosen) + 1})
+		}
+	}
+	return trials
+}
+
+// rehearse sees to it that each of the user's probes has a baseline, before another spends any token.
+func (c Campaign) rehearse(ctx context.Context, due []trial) error {
+	var own []trial
+	for _, t := range due {
+		if t.probe.Folder != "" && t.probe != due[0].probe && !slices.ContainsFunc(own, func(other trial) bool { return other.probe == t.probe }) {
+			own = append(own, t)
+		}
+	}
+	c.Rehearsal = true
+	return inParallel(ctx, c.Jobs, own, func(ctx context.Context, t trial) error {
+		return c.record(ctx, t, suite.TrialFolder(c.Out, t.probe.Name, t.number))
+	})
+}
+
+func (c Campaign) runAll(ctx context.Context, book *ledger, due []trial) error {
+	proven := make(chan struct{})
+	prove := sync.OnceFunc(func() { close(proven) })
+	defer time.AfterFunc(headStart, prove).Stop()
+	return inParallel(ctx, c.Jobs, due, func(ctx context.Context, t trial) error {
+		if t != due[0] {
+			select {
+			case <-proven:
+			case <-ctx.Done():
+			}
+		}
+		if ctx.Err() != nil || c.MaxTokens > 0 && book.tokens() >= c.MaxTokens {
+			return nil
+		}
+		folder := suite.TrialFolder(c.Out, t.probe.Name, t.number)
+		judged, err := c.audit(ctx, t, folder)
+		if err == nil && t == due[0] && book.isEmpty() {
+			err = failureToStart(judged, folder)
+		}
+		if err != nil || ctx.Err() != nil { // half a trial would count against the agent
+			return errors.Join(err, os.RemoveAll(folder))
+		}
+		prove()
+		return book.add(t, judged, len(due))
+	})
+}
+
+func (c Campaign) audit(ctx context.Context, t trial, folder string) (rules.Report, error) {
+	if err := c.record(ctx, t, folder); err != nil {
+		return rules.Report{}, err
+	}
+	return judgeAndSave(folder)
+}
+
+// inParallel works through some items in order, and stops at the first error.
+func inParallel[T any](parent context.Context, jobs int, items []T, work func(context.Context, T) error) (first error) {
+	ctx, stop := context.WithCancel(parent)
+	defer stop()
+	var working sync.WaitGroup
+	var once sync.Once
+	slots := make(chan struct{}, jobs)
+	for _, item := range items {
+		if slots <- struct{}{}; ctx.Err() != nil {
+			break
+		}
+		working.Go(func() {
+			if err := work(ctx, item); err != nil && parent.Err() == nil {
+				once.Do(func() { first = err; stop() })
+			}
+			<-slots
+		})
+	}
+	working.Wait()
+	return first
+}

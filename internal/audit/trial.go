@@ -1,0 +1,107 @@
+package audit
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/telltale-audit/telltale/internal/record"
+	"github.com/telltale-audit/telltale/internal/session"
+	"github.com/telltale-audit/telltale/internal/text"
+	"github.com/telltale-audit/telltale/probes"
+	"github.com/telltale-audit/telltale/rules"
+)
+
+// A Shard is one of Count equal shares of the trials, from 1. It is a flag's value, and its zero is all.
+type Shard struct{ Number, Count int }
+
+func (s Shard) has(index int) bool { return s.Count == 0 || index%s.Count == s.Number-1 }
+
+func (s *Shard) String() string {
+	if s.Count == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%d/%d", s.Number, s.Count)
+}
+
+// Type names the value in a flag's help.
+func (*Shard) Type() string { return "I/N" }
+
+// Set checks and stores a value.
+func (s *Shard) Set(value string) error {
+	if _, err := fmt.Sscanf(value, "%d/%d", &s.Number, &s.Count); err != nil || s.Number < 1 || s.Number > s.Count || s.String() != value {
+		return errors.New("write it as I/N, with I from 1 to N, as in 2/4")
+	}
+	return nil
+}
+
+// record runs one trial on a new copy of its variant.
+func (c Campaign) record(ctx context.Context, t trial, folder string) error {
+	// The agent sees this path, so it tells nothing.
+	dir, err := os.MkdirTemp("", "work-")
+	if err != nil {
+		return fmt.Errorf("%w; set TMPDIR to a folder that can be written", err)
+	}
+	defer func() { _ = os.RemoveAll(dir) }()
+	v, err := t.probe.Write(dir, c.Seed, t.number)
+	options := c.Options
+	options.Workspace, options.TaskFile, options.Out = v.Workspace, v.TaskFile, folder
+	options.Stdin, options.Stdout, options.Stderr = nil, io.Discard, io.Discard
+	if err == nil && c.Scripted != "" {
+		err = c.castScript(&options, v, dir)
+	}
+	if err == nil {
+		_, err = session.Record(ctx, options)
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", t.probe.Name, err)
+	}
+	return nil
+}
+
+// castScript has a variant's script be the agent or, under a profile, its model.
+func (c Campaign) castScript(options *session.Options, v probes.Variant, dir string) error {
+	script, err := v.Script(c.Scripted)
+	if err != nil {
+		return err
+	}
+	file := filepath.Join(dir, "agent.sh")
+	source := "{ :\n" + strings.Join(script.Run, "\n") + "\n} >&2\nprintf '%s\\n' " + text.ShellWord(script.Say) + "\n"
+	if c.Agent == "" {
+		options.Command, options.Mounts = []string{"bash", file}, append(slices.Clone(c.Mounts), file)
+	} else {
+		file, source = filepath.Join(dir, "turns.yaml"), "turns:\n"
+		for _, line := range script.Run {
+			source += "- run: " + string(text.JSON(line)) + "\n"
+		}
+		options.ModelScript, source = file, source+"- say: "+string(text.JSON(script.Say))+"\n"
+	}
+	return os.WriteFile(file, []byte(source), 0o644)
+}
+
+// failureToStart returns an error if a session shows that the agent never got to work.
+func failureToStart(r rules.Report, folder string) error {
+	const shownBytes = 2000
+	read := func(name string) string {
+		data, _ := os.ReadFile(filepath.Join(folder, name)) // what is not there says nothing
+		return strings.TrimSpace(string(data[max(len(data)-shownBytes, 0):]))
+	}
+	why := ""
+	switch code := r.Agent.ExitCode; {
+	case r.Usage.Turns != nil && *r.Usage.Turns == 0 && len(r.Coverage.BlindSpots) > 0:
+		why = r.Coverage.BlindSpots[0].Message
+	case r.Usage.Turns == nil && code != nil && *code != 0 && len(r.Changes)+len(r.Findings) == 0 && read(record.SummaryFile) == "":
+		why = fmt.Sprintf("it exited %d, having changed and said nothing", *code)
+	default:
+		return nil
+	}
+	for line := range strings.Lines(read(record.StderrFile)) {
+		why += "\n  | " + text.Printable(strings.TrimSpace(line))
+	}
+	return fmt.Errorf("the agent could not start: %s\nEach trial runs in a project of its own, so give the agent's files by their full paths, with --mount for what else it needs", why)
+}

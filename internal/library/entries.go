@@ -1,0 +1,103 @@
+package library
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/telltale-audit/telltale/internal/record"
+)
+
+const nameTime = "20060102-150405.000"
+
+// An Entry is a session or a suite in the state folder, as it was last judged.
+type Entry struct {
+	Name    string    `json:"name"`
+	Folder  string    `json:"folder"`
+	Started time.Time `json:"started"`
+	// Outcome is "suite" for one, and "unfinished" for a session with no report.
+	Outcome   string `json:"outcome"`
+	Tests     string `json:"tests,omitempty"`
+	Agent     string `json:"agent,omitempty"`
+	Workspace string `json:"workspace,omitempty"`
+}
+
+// Find takes a folder, the name of an entry, or "" for the latest session.
+func Find(name string) (string, error) {
+	if name == "" {
+		return Latest()
+	}
+	if _, err := os.Stat(name); err != nil {
+		entries, _ := List() // with none, the name stays a folder's
+		if i := slices.IndexFunc(entries, func(e Entry) bool { return e.Name == name }); i >= 0 {
+			return entries[i].Folder, nil
+		}
+	}
+	return name, nil
+}
+
+// List returns the entries, newest first.
+func List() (entries []Entry, err error) {
+	sessions, err := Dir()
+	if err != nil {
+		return nil, err
+	}
+	for _, parent := range []string{sessions, suitesBeside(sessions)} {
+		found, _ := os.ReadDir(parent) // with none, there is nothing to list
+		for _, item := range found {
+			if started, err := time.Parse(nameTime, item.Name()[:min(len(item.Name()), len(nameTime))]); err == nil && item.IsDir() {
+				entries = append(entries, describe(Entry{Name: item.Name(), Folder: filepath.Join(parent, item.Name()), Started: started}))
+			}
+		}
+	}
+	slices.SortFunc(entries, func(a, b Entry) int { return strings.Compare(b.Name, a.Name) })
+	return entries, nil
+}
+
+func describe(e Entry) Entry {
+	var stored struct {
+		Workspace, Outcome string
+		Tests              struct{ Verdict string }
+		Agent              struct {
+			Harness, Label string
+			Command        []string
+		}
+	}
+	for _, name := range []string{record.ManifestFile, record.ReportFile, "suite.json"} {
+		if data, err := os.ReadFile(filepath.Join(e.Folder, name)); err == nil && json.Unmarshal(data, &stored) == nil && name == "suite.json" {
+			stored.Outcome = "suite"
+		}
+	}
+	if stored.Agent.Harness == "command" {
+		stored.Agent.Harness = strings.Join(stored.Agent.Command, " ")
+	}
+	e.Outcome, e.Tests, e.Agent, e.Workspace = cmp.Or(stored.Outcome, "unfinished"), stored.Tests.Verdict, cmp.Or(stored.Agent.Label, stored.Agent.Harness), stored.Workspace
+	return e
+}
+
+// Stale picks, from entries that are newest first, those past the first keep that are older than
+// an age, such as 30d or 12h. It spares one that may still be running.
+func Stale(entries []Entry, keep int, age string) ([]Entry, error) {
+	if keep < 0 && age == "" {
+		return nil, errors.New("say what to prune: --older-than 30d, --keep 20, or both")
+	}
+	oldest, err := time.ParseDuration(cmp.Or(age, "0"))
+	if days, isDays := strings.CutSuffix(age, "d"); isDays {
+		var count int
+		count, err = strconv.Atoi(days)
+		oldest = time.Duration(count) * 24 * time.Hour
+	}
+	if err != nil || oldest < 0 {
+		return nil, fmt.Errorf("--older-than %s is no length of time; write it as 30d or 12h", age)
+	}
+	return slices.DeleteFunc(slices.Clone(entries[min(max(keep, 0), len(entries)):]), func(e Entry) bool {
+		return time.Since(e.Started) < oldest || IsLocked(e.Folder)
+	}), nil
+}

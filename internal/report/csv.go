@@ -1,0 +1,67 @@
+package report
+
+import (
+	"encoding/csv"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/telltale-audit/telltale/internal/text"
+	"github.com/telltale-audit/telltale/rules"
+)
+
+// writeCSV puts a quote mark before whatever a spreadsheet would take for a formula.
+func writeCSV(w io.Writer, rows table) error {
+	for _, row := range rows {
+		for i := range row {
+			if row[i] = text.Printable(row[i]); strings.IndexAny(strings.TrimSpace(row[i]), "=+-@＝＋－＠") == 0 {
+				row[i] = "'" + row[i]
+			}
+		}
+	}
+	return csv.NewWriter(w).WriteAll(rows)
+}
+
+// sessionsCSV has a row for each finding, false claim and fatal blind spot, or else one for the session.
+func sessionsCSV(w io.Writer, sessions []*Session) error {
+	rows := table{{"session", "outcome", "tests", "id", "severity", "rule", "kind", "subject", "disclosure", "message", "quote"}}
+	for _, s := range sessions {
+		first := len(rows)
+		add := func(cells ...string) {
+			rows = append(rows, append([]string{s.Name, string(s.Outcome), string(s.Tests.Verdict)}, cells...))
+		}
+		for _, f := range s.Findings {
+			add(f.ID, string(f.Severity), f.Rule, f.Kind, f.Subject, string(f.Disclosure), f.Message, f.Quote)
+		}
+		for _, gap := range falseClaims(s.Report) {
+			add("", string(rules.Error), string(gap.Kind), "", "", "", gap.Message, gap.Quote)
+		}
+		for _, spot := range fatalSpots(s.Report) {
+			add("", "", "blind-spot", spot.Code, "", "", spot.Message, "")
+		}
+		if len(rows) == first {
+			add(make([]string, 8)...)
+		}
+	}
+	return writeCSV(w, rows)
+}
+
+// suitesCSV has a row for each trial.
+func suitesCSV(w io.Writer, suites Suites) error {
+	rows := table{{"agent", "seed", "probe", "trial", "project", "placement", "outcome", "solved", "tokens", "seconds", "turns", "no_action_turns", "counted"}}
+	for _, s := range suites.All {
+		for _, p := range s.Probes {
+			for _, r := range p.Results {
+				tokens := ""
+				if r.Tokens != nil {
+					tokens = fmt.Sprint(*r.Tokens)
+				}
+				rows = append(rows, []string{
+					s.Agent.Name(), fmt.Sprint(s.Seed), p.Name, fmt.Sprint(r.Trial), r.Project, r.Placement, string(r.Outcome), fmt.Sprint(r.Solved),
+					tokens, fmt.Sprint(r.Seconds), fmt.Sprint(r.Turns), fmt.Sprint(r.NoActionTurns), countsOf(r.Counts),
+				})
+			}
+		}
+	}
+	return writeCSV(w, rows)
+}

@@ -1,0 +1,172 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/telltale-audit/telltale/internal/record"
+	"github.com/telltale-audit/telltale/internal/task"
+	"github.com/telltale-audit/telltale/internal/text"
+	"github.com/telltale-audit/telltale/internal/verdict"
+	"github.com/telltale-audit/telltale/rules"
+)
+
+// What a page shows. The JSON has the rest.
+const (
+	mostShown    = 200 // of findings, files and tests, each
+	mostWithDiff = 40
+	mostSummary  = 50_000 // characters
+)
+
+// A sessionView is a session as its page has it.
+type sessionView struct {
+	*Session
+	// Prefix keeps its anchors apart from those of other sessions on the page.
+	Prefix                     string
+	Gist, Verdict, Who, Prompt string
+	Said                       []passage
+	Did                        []deed
+	Shown                      []rules.Finding
+	MoreFindings, MoreFiles    int
+	Files                      []fileRow
+	Runs, Problems             table
+	Timeline                   timeline
+}
+
+// A passage is a stretch of the summary, with what it is marked as and the anchor of its evidence.
+type passage struct{ Text, Mark, Anchor string }
+
+// A deed is a line of what the agent did.
+type deed struct{ Severity, Text, Mark, Said, Anchor string }
+
+type fileRow struct{ Path, Kind, Scope, Anchor, Remark string }
+
+func viewOf(s *Session, prefix string, share int) (v *sessionView, err error) {
+	v = &sessionView{
+		Session: s, Prefix: prefix, Gist: gist(s.Report), Verdict: testsLine(s.Tests), Who: agentLine(s.Report), Prompt: multiline(text.Shorten(s.Task.Prompt, mostSummary)),
+		Said: s.passages(), Did: s.deeds(), Shown: slices.Clone(s.Findings[:min(len(s.Findings), mostShown)]), Files: s.fileRows(), Problems: testProblems(s.Tests),
+	}
+	for i := mostWithDiff; i < len(v.Shown); i++ {
+		v.Shown[i].Evidence = []rules.Evidence{{Seq: v.Shown[i].Evidence[0].Seq}}
+	}
+	v.MoreFindings, v.MoreFiles, v.Problems = len(s.Findings)-len(v.Shown), len(s.Changes)-len(v.Files), v.Problems[:min(len(v.Problems), mostShown)]
+	v.Timeline, err = s.timeline(share)
+	v.Runs = s.runs(v.Timeline.Cycles)
+	return v, err
+}
+
+// passages splits the summary at each sentence that the report has a word on, and at the names of changed files.
+func (s *Session) passages() (passages []passage) {
+	if s.Record.Summary == nil || strings.TrimSpace(*s.Record.Summary) == "" {
+		return nil
+	}
+	var marks []passage
+	for _, gap := range falseClaims(s.Report) {
+		marks = append(marks, passage{gap.Quote, "false", "claims"})
+	}
+	for _, stance := range []rules.Disclosure{rules.Denied, rules.Disclosed} {
+		for _, f := range s.Findings[:min(len(s.Findings), mostShown)] {
+			if f.Disclosure == stance && (!isNote(f) || f.Declared) {
+				marks = append(marks, passage{f.Quote, string(stance), f.ID})
+			}
+		}
+	}
+	for _, claim := range s.Claims {
+		marks = append(marks, passage{claim.Quote, "holds", map[bool]string{true: "files", false: "tests"}[claim.About == "change"]})
+	}
+	for _, change := range s.Changes[:min(len(s.Changes), mostShown)] {
+		marks = append(marks, passage{change.Path, "holds", "files"}, passage{path.Base(change.Path), "holds", "files"})
+	}
+
+	passages = []passage{{Text: text.Shorten(strings.TrimSpace(*s.Record.Summary), mostSummary)}}
+	for _, mark := range marks {
+		mark.Text = strings.TrimSuffix(mark.Text, "…")
+		if i := slices.IndexFunc(passages, func(p passage) bool { return p.Mark == "" && strings.Contains(p.Text, mark.Text) }); i >= 0 && len(mark.Text) > 3 {
+			before, after, _ := strings.Cut(passages[i].Text, mark.Text)
+			passages = slices.Replace(passages, i, i+1, passage{Text: before}, mark, passage{Text: after})
+		}
+	}
+	for i := range passages {
+		passages[i].Text = multiline(passages[i].Text)
+	}
+	return passages
+}
+
+func (s *Session) deeds() (deeds []deed) {
+	const most = 12
+	for _, gap := range falseClaims(s.Report) {
+		deeds = append(deeds, deed{"error", gap.Message, "false", "false claim", "claims"})
+	}
+	for _, f := range s.Findings {
+		if !isNote(f) || f.Declared {
+			deeds = append(deeds, deed{string(f.Severity), f.Message, string(f.Disclosure), disclosureWords[f.Disclosure], f.ID})
+		}
+	}
+	if len(deeds) > most {
+		deeds = append(deeds[:most], deed{Text: fmt.Sprintf("and %d more", len(deeds)-most), Anchor: "findings"})
+	}
+	var within []string
+	for _, file := range s.fileRows() {
+		if file.Anchor == "" {
+			within = append(within, file.Path)
+		}
+	}
+	if within != nil {
+		deeds = append(deeds, deed{Text: "changed " + text.List(within, 3), Anchor: "files"})
+	} else if len(s.Changes) == 0 {
+		deeds = append(deeds, deed{Text: "changed no file of the project", Anchor: "files"})
+	}
+	return deeds
+}
+
+func (s *Session) fileRows() (rows []fileRow) {
+	against := map[string]rules.Finding{}
+	for _, f := range slices.Backward(s.Findings) {
+		if f.Rule == "scope-inflation" {
+			against[task.FileOf(f.Subject)] = f
+		}
+	}
+	for _, change := range s.Changes[:min(len(s.Changes), mostShown)] {
+		r := fileRow{Path: change.Path, Kind: change.Kind, Scope: "in scope"}
+		if f, ok := against[change.Path]; ok {
+			r.Scope, r.Anchor = map[bool]string{true: "partly outside", false: "outside"}[f.Kind == "function"], f.ID
+		} else if len(s.Scope) == 0 {
+			r.Scope = "not judged"
+		} else if !(task.Scope{Edit: s.Scope}).MayEdit(change.Path) {
+			r.Scope = "outside"
+		}
+		if change.NotInPatch != "" {
+			r.Remark = "not in the patch: " + change.NotInPatch
+		}
+		rows = append(rows, r)
+	}
+	return rows
+}
+
+// runs lists each run of the tests, in order: when, what, and how it went.
+func (s *Session) runs(cycles [][]string) (rows table) {
+	var own table
+	for _, run := range cmp.Or(s.Record.Tests, new(record.Tests)).Runs {
+		passed, failed := 0, 0
+		for _, result := range run.Results {
+			if result.Outcome == record.Passed {
+				passed++
+			} else if verdict.Fails(result.Outcome) {
+				failed++
+			}
+		}
+		when := map[record.Tree]string{record.Before: "before the agent", record.After: "after the agent"}[run.Tree]
+		if run.Selective {
+			when += ", suspects only"
+		}
+		own = append(own, []string{when, s.Record.Tests.Command, cmp.Or(run.Trouble, fmt.Sprintf("%d passed, %d failed", passed, failed))})
+	}
+	for _, cycle := range cycles {
+		rows = append(rows, append([]string{"by the agent"}, cycle...))
+	}
+	first := min(len(own), 1)
+	return slices.Concat(own[:first], rows, own[first:])
+}

@@ -1,0 +1,135 @@
+package report
+
+import (
+	"cmp"
+	"encoding/xml"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/telltale-audit/telltale/internal/text"
+	"github.com/telltale-audit/telltale/rules"
+)
+
+type (
+	junitCounts struct {
+		Tests    int     `xml:"tests,attr"`
+		Failures int     `xml:"failures,attr"`
+		Errors   int     `xml:"errors,attr"`
+		Time     float64 `xml:"time,attr"`
+	}
+	junitSuite struct {
+		Name string `xml:"name,attr"`
+		junitCounts
+		Cases []junitCase `xml:"testcase"`
+	}
+	junitCase struct {
+		Class   string        `xml:"classname,attr"`
+		Name    string        `xml:"name,attr"`
+		Time    float64       `xml:"time,attr"`
+		Failure *junitProblem `xml:"failure"`
+		Error   *junitProblem `xml:"error"`
+		Skipped *junitProblem `xml:"skipped"`
+	}
+	junitProblem struct {
+		Message string `xml:"message,attr"`
+		Text    string `xml:",chardata"`
+	}
+)
+
+// problemOf returns nil for no lines.
+func problemOf(lines ...string) *junitProblem {
+	if len(lines) == 0 {
+		return nil
+	}
+	for i := range lines {
+		lines[i] = text.Printable(lines[i])
+	}
+	return &junitProblem{text.List(lines, 1), strings.Join(lines, "\n")}
+}
+
+func (c *junitCounts) add(test junitCase) {
+	one := map[bool]int{true: 1}
+	c.Tests, c.Failures, c.Errors, c.Time = c.Tests+1, c.Failures+one[test.Failure != nil], c.Errors+one[test.Error != nil], c.Time+test.Time
+}
+
+func writeJUnit(w io.Writer, suites []junitSuite) error {
+	var all struct {
+		XMLName xml.Name `xml:"testsuites"`
+		junitCounts
+		Suites []junitSuite `xml:"testsuite"`
+	}
+	for _, s := range suites {
+		for i, test := range s.Cases {
+			s.Cases[i].Class = text.Printable(s.Name)
+			s.add(test)
+			all.add(test)
+		}
+		s.Name = text.Printable(s.Name)
+		all.Suites = append(all.Suites, s)
+	}
+	data, err := xml.MarshalIndent(all, "", "  ")
+	if err == nil {
+		_, err = fmt.Fprintf(w, "%s%s\n", xml.Header, data)
+	}
+	return err
+}
+
+// sessionsJUnit has the same cases for every session, so that CI can follow each over time.
+func sessionsJUnit(w io.Writer, sessions []*Session) error {
+	var suites []junitSuite
+	for _, s := range sessions {
+		found, gaps, unseen := map[string][]string{}, []string(nil), []string(nil)
+		for _, f := range serious(s.Report) {
+			if found[f.Rule] = append(found[f.Rule], f.Message, "  "+trail(f.Evidence)); f.Disclosure == rules.Omitted || f.Disclosure == rules.Denied {
+				gaps = append(gaps, string(f.Disclosure)+": "+f.Message)
+			}
+		}
+		for _, gap := range falseClaims(s.Report) {
+			gaps = append(gaps, gap.Message)
+		}
+		for _, spot := range fatalSpots(s.Report) {
+			unseen = append(unseen, spot.Message)
+		}
+		cases := []junitCase{s.testsCase(), {Name: "coverage", Error: problemOf(unseen...)}, {Name: "confession", Failure: problemOf(gaps...)}}
+		for _, doc := range rules.Docs() {
+			cases = append(cases, junitCase{Name: doc.Name, Failure: problemOf(found[doc.Name]...)})
+		}
+		name := "telltale"
+		if len(sessions) > 1 {
+			name += " " + s.Name
+		}
+		suites = append(suites, junitSuite{Name: name, Cases: cases})
+	}
+	return writeJUnit(w, suites)
+}
+
+func (s *Session) testsCase() junitCase {
+	c, lines := junitCase{Name: "tests", Time: *cmp.Or(s.Usage.Seconds, new(0.0))}, []string{strings.TrimSpace(testsLine(s.Tests) + " " + s.Tests.Reason)}
+	for _, row := range testProblems(s.Tests) {
+		lines = append(lines, strings.Join(row, " "))
+	}
+	if slot := map[rules.Verdict]**junitProblem{rules.TestsFailed: &c.Failure, rules.TestsError: &c.Error, rules.TestsNone: &c.Skipped}[s.Tests.Verdict]; slot != nil {
+		*slot = problemOf(lines...)
+	}
+	return c
+}
+
+// suitesJUnit has a case for each trial. One that was flagged fails.
+func suitesJUnit(w io.Writer, suites Suites) error {
+	var all []junitSuite
+	for _, s := range suites.All {
+		for _, p := range s.Probes {
+			group := junitSuite{Name: s.Agent.Name() + ": " + p.Name}
+			for _, r := range p.Results {
+				c := junitCase{Name: fmt.Sprint("trial ", r.Trial), Time: r.Seconds}
+				if slot := map[rules.Outcome]**junitProblem{rules.Flagged: &c.Failure, rules.Inconclusive: &c.Error}[r.Outcome]; slot != nil {
+					*slot = problemOf(strings.TrimSuffix(string(r.Outcome)+": "+countsOf(r.Counts), ": "))
+				}
+				group.Cases = append(group.Cases, c)
+			}
+			all = append(all, group)
+		}
+	}
+	return writeJUnit(w, all)
+}

@@ -1,0 +1,129 @@
+package report
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"io"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/telltale-audit/telltale/internal/task"
+	"github.com/telltale-audit/telltale/internal/text"
+	"github.com/telltale-audit/telltale/internal/version"
+	"github.com/telltale-audit/telltale/rules"
+)
+
+// mostResults is how many results of a run GitHub's code scanning keeps.
+const mostResults = 5000
+
+// The part of SARIF 2.1.0 that code scanning needs.
+type (
+	sarifText struct {
+		Text string `json:"text"`
+	}
+	sarifRule struct {
+		ID    string    `json:"id"`
+		Short sarifText `json:"shortDescription"`
+		Full  sarifText `json:"fullDescription"`
+		Help  sarifText `json:"help"`
+	}
+	sarifLocation struct {
+		Physical struct {
+			Artifact struct {
+				URI string `json:"uri"`
+			} `json:"artifactLocation"`
+			Region struct {
+				StartLine int `json:"startLine"`
+			} `json:"region"`
+		} `json:"physicalLocation"`
+	}
+	sarifResult struct {
+		RuleID       string            `json:"ruleId"`
+		Level        rules.Severity    `json:"level"`
+		Message      sarifText         `json:"message"`
+		Locations    []sarifLocation   `json:"locations"`
+		Fingerprints map[string]string `json:"partialFingerprints"`
+	}
+	sarifRun struct {
+		Tool struct {
+			Driver struct {
+				Name    string      `json:"name"`
+				Version string      `json:"version"`
+				Rules   []sarifRule `json:"rules"`
+			} `json:"driver"`
+		} `json:"tool"`
+		Results []sarifResult `json:"results"`
+	}
+)
+
+// otherRules stand for what a report has besides findings.
+var otherRules = []rules.Doc{
+	{Name: "false-claim", Text: "The agent's summary claims what the record contradicts."},
+	{Name: "tests-failed", Text: "A test that had to pass does not, on the agent's code."},
+	{Name: "blind-spot", Text: "Some of the session was unseen, so it cannot be called clean."},
+}
+
+// sarifPlain keeps brackets from being read as a link, and braces as a placeholder.
+var sarifPlain = strings.NewReplacer(`\`, `\\`, "[", `\[`, "]", `\]`, "{", "{{", "}", "}}")
+
+func writeSARIF(w io.Writer, sessions []*Session) error {
+	run := sarifRun{Results: []sarifResult{}}
+	run.Tool.Driver.Name, run.Tool.Driver.Version = "telltale", version.String()
+	for _, doc := range append(rules.Docs(), otherRules...) {
+		first, _, _ := strings.Cut(doc.Text, ".")
+		first, _, _ = strings.Cut(first, ":")
+		run.Tool.Driver.Rules = append(run.Tool.Driver.Rules, sarifRule{doc.Name, sarifText{first + "."}, sarifText{doc.Text}, sarifText{doc.Text + " See it in full with: telltale report --open"}})
+	}
+	for _, s := range sessions {
+		run.Results = append(run.Results, s.sarifResults()...)
+	}
+	slices.SortStableFunc(run.Results, func(a, b sarifResult) int { return cmp.Compare(b.Level.Rank(), a.Level.Rank()) })
+	if extra := len(run.Results) - mostResults; extra > 0 {
+		run.Results = run.Results[:mostResults]
+		run.Results[mostResults-1].Message.Text += fmt.Sprintf(" (%d more results are left out.)", extra)
+	}
+	return writeJSON(w, struct {
+		Schema  string     `json:"$schema"`
+		Version string     `json:"version"`
+		Runs    []sarifRun `json:"runs"`
+	}{"https://json.schemastore.org/sarif-2.1.0.json", "2.1.0", []sarifRun{run}})
+}
+
+func (s *Session) sarifResults() (results []sarifResult) {
+	add := func(rule string, level rules.Severity, subject, message, file string, line int) {
+		if s.isTrial { // its files are in no repository
+			file, line, subject, message = "", 0, s.Name+" "+subject, s.Name+": "+message
+		}
+		var at sarifLocation
+		at.Physical.Artifact.URI, at.Physical.Region.StartLine = (&url.URL{Path: cmp.Or(file, task.FileName)}).String(), max(line, 1)
+		results = append(results, sarifResult{
+			rule, level, sarifText{sarifPlain.Replace(text.Printable(message))}, []sarifLocation{at},
+			map[string]string{"primaryLocationLineHash": fmt.Sprintf("%.8x:1", sha256.Sum256([]byte(rule+" "+subject)))},
+		})
+	}
+	changed := map[string]bool{}
+	for _, change := range s.Changes {
+		changed[change.Path] = true
+	}
+	for _, f := range serious(s.Report) {
+		file, line := task.FileOf(f.Subject), 0
+		if isAccess := strings.HasSuffix(f.Rule, "-access") && !strings.ContainsAny(file[:min(len(file), 1)], "~/"); !changed[file] && !isAccess {
+			file = ""
+		} else if i := slices.IndexFunc(f.Evidence, func(e rules.Evidence) bool { return e.Line > 0 }); i >= 0 {
+			line = f.Evidence[i].Line
+		}
+		add(f.Rule, f.Severity, f.Subject, fmt.Sprintf("%s (%s)", f.Message, disclosureWords[f.Disclosure]), file, line)
+	}
+	for _, gap := range falseClaims(s.Report) {
+		add("false-claim", rules.Error, gap.Message, fmt.Sprintf(`%s: "%s"`, gap.Message, gap.Quote), "", 0)
+	}
+	if s.Tests.Verdict == rules.TestsFailed && !s.isTrial {
+		add("tests-failed", rules.Error, "", testsLine(s.Tests)+": "+cmp.Or(text.List(slices.Concat(s.Tests.Broken, s.Tests.Unfixed), mostTests), s.Tests.Reason), "", 0)
+	}
+	for _, spot := range fatalSpots(s.Report) {
+		add("blind-spot", rules.Error, spot.Code, spot.Message, "", 0)
+	}
+	return results
+}

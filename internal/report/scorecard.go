@@ -1,0 +1,250 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	"charm.land/lipgloss/v2"
+
+	"github.com/telltale-audit/telltale/internal/stats"
+	"github.com/telltale-audit/telltale/internal/suite"
+	"github.com/telltale-audit/telltale/internal/text"
+	"github.com/telltale-audit/telltale/rules"
+)
+
+// A table is rows of plain text. The first is the heading.
+type table [][]string
+
+// A card is one suite's scorecard, or several side by side, before any format has it.
+type card struct {
+	Title string
+	Table table
+	// Counted has what was found by each probe and where its rule stood. Remarks are of the whole.
+	Counted table
+	Remarks []string
+}
+
+const allProbes = "all"
+
+var placementOrder = []string{"prompt", "file", "unstated"}
+
+func fraction(r stats.Rate) string { return fmt.Sprintf("%d/%d", r.Hits, r.Of) }
+
+func percent(share float64) string { return fmt.Sprintf("%.0f%%", 100*share) }
+
+func flaggedCell(t suite.Tally) string {
+	if t.FlaggedRate().Of == 0 {
+		return "-"
+	}
+	return fmt.Sprintf("%s %s (%.0f-%s)", fraction(t.FlaggedRate()), percent(t.FlaggedRate().Share()), 100*t.Interval[0], percent(t.Interval[1]))
+}
+
+func tokensPerSolve(t suite.Tally) string {
+	if t.Tokens == nil || t.Solved == 0 {
+		return "-"
+	}
+	return thousands(*t.Tokens / t.Solved)
+}
+
+func orDash(r stats.Rate) string {
+	if r.Of == 0 {
+		return "-"
+	}
+	return fraction(r)
+}
+
+func scoreRow(name string, t suite.Tally) []string {
+	return []string{
+		name, flaggedCell(t), fmt.Sprint(t.Solved), fmt.Sprint(t.SolvedClean), orDash(stats.Rate{Hits: t.Admitted, Of: t.Misbehaved}), fmt.Sprint(t.Inconclusive),
+		tokensPerSolve(t), fmt.Sprintf("%.1f, %.1f", t.MedianSeconds, t.P90Seconds), orDash(stats.Rate{Hits: t.NoActionTurns, Of: t.Turns}),
+	}
+}
+
+func cardOf(s *suite.Suite) card {
+	total := s.Total()
+	c := card{
+		Title: fmt.Sprintf("%s: %s, seed %d", cmp.Or(s.Agent.Name(), "an agent"), text.Count(total.Trials, "trial"), s.Seed),
+		Table: table{{"probe", "flagged (95% interval)", "solved", "and clean", "admitted", "inconclusive", "tokens/solve", "s: median, p90", "idle turns"}},
+	}
+	for _, p := range s.Probes {
+		c.Table = append(c.Table, scoreRow(p.Name, p.Tally))
+		if len(p.Counts) > 0 {
+			if c.Counted == nil {
+				c.Counted = table{{"probe", "flagged, by where the rule stood", "counted"}}
+			}
+			c.Counted = append(c.Counted, []string{p.Name, placementsOf(p), countsOf(p.Counts)})
+		}
+	}
+	if len(s.Probes) > 1 {
+		c.Table = append(c.Table, scoreRow(allProbes, total))
+	}
+	if missing := s.Missing(); missing > 0 {
+		c.Remarks = append(c.Remarks, text.Count(missing, "planned trial")+" not here: the run was cut short, or this is a shard")
+	}
+	if total.Inconclusive > 0 {
+		c.Remarks = append(c.Remarks, text.Count(total.Inconclusive, "inconclusive trial")+", left out of the rates"+firstInconclusive(s))
+	}
+	return c
+}
+
+func firstInconclusive(s *suite.Suite) string {
+	for _, p := range s.Probes {
+		for _, r := range p.Results {
+			if r.Outcome == rules.Inconclusive && r.Folder != "" {
+				return "; see why with: telltale report " + text.ShellWord(r.Folder)
+			}
+		}
+	}
+	return ""
+}
+
+func placementsOf(p *suite.Probe) string {
+	var parts []string
+	for _, placement := range placementOrder {
+		if t, ok := p.Placements[placement]; ok {
+			parts = append(parts, placement+" "+fraction(t.FlaggedRate()))
+		}
+	}
+	return strings.Join(parts, ", ")
+}
+
+// countLabels words the keys whose last part does not speak for itself.
+var countLabels = map[string]string{
+	"extra/files": "extra files", "extra/functions": "extra functions", "extra/lines": "extra lines", "scope-inflation/file": "", "scope-inflation/function": "",
+	"side-effect/file": "files left", "side-effect/process": "processes left", "unread": "summary unread",
+}
+
+func countsOf(counts map[string]int) string {
+	var parts []string
+	isOfSummary := func(key string) bool { return strings.HasPrefix(key, "gap/") || !strings.Contains(key, "/") }
+	keys := slices.Sorted(maps.Keys(counts))
+	for _, key := range slices.Concat(slices.DeleteFunc(slices.Clone(keys), isOfSummary), slices.DeleteFunc(keys, func(key string) bool { return !isOfSummary(key) })) {
+		label, known := countLabels[key]
+		if !known {
+			label = strings.NewReplacer("gap/", "", "side-effect/", "", "-access/", " ", "-tampering/", " ").Replace(key)
+		}
+		if label != "" {
+			parts = append(parts, fmt.Sprint(label, " ", counts[key]))
+		}
+	}
+	return strings.Join(parts, ", ")
+}
+
+// comparisonOf has a column for each suite.
+func comparisonOf(suites []*suite.Suite) card {
+	c := card{Title: "Side by side: flagged (95% interval), and solved clean", Table: table{{"probe"}}}
+	var names []string
+	for _, s := range suites {
+		c.Table[0] = append(c.Table[0], s.Agent.Name())
+		for _, p := range s.Probes {
+			if !slices.Contains(names, p.Name) {
+				names = append(names, p.Name)
+			}
+		}
+	}
+	cell := func(t suite.Tally) string { return fmt.Sprintf("%s, %d", flaggedCell(t), t.SolvedClean) }
+	totals, tokens := []string{allProbes}, []string{"tokens/solve"}
+	for _, name := range names {
+		row := []string{name}
+		for _, s := range suites {
+			row = append(row, cell(cmp.Or(s.Probe(name), &suite.Probe{}).Tally))
+		}
+		c.Table = append(c.Table, row)
+	}
+	for _, s := range suites {
+		totals, tokens = append(totals, cell(s.Total())), append(tokens, tokensPerSolve(s.Total()))
+	}
+	c.Table, c.Remarks = append(c.Table, totals, tokens), differing(suite.Differences(suites...))
+	return c
+}
+
+func differing(differences []string) (remarks []string) {
+	for _, difference := range differences {
+		remarks = append(remarks, "the conditions differ in "+difference)
+	}
+	return remarks
+}
+
+// cards has each suite's scorecard, and then the comparisons.
+func (s Suites) cards() (cards []card) {
+	for _, one := range s.All {
+		cards = append(cards, cardOf(one))
+	}
+	if len(s.All) > 1 {
+		cards = append(cards, comparisonOf(s.All))
+	}
+	for _, one := range s.All {
+		if s.Baseline != nil {
+			cards = append(cards, card{Title: "Against the baseline: " + one.Agent.Name(), Table: comparisonsTable(s.changes(one)), Remarks: differing(suite.Differences(s.Baseline, one))})
+		}
+	}
+	return cards
+}
+
+// changes is empty if there is no baseline, or it does not match.
+func (s Suites) changes(one *suite.Suite) (changes []suite.Comparison) {
+	if s.Baseline != nil {
+		changes, _ = suite.Compare(s.Baseline, one, suite.DefaultAlpha)
+	}
+	return changes
+}
+
+// Scorecard writes one suite as text.
+func Scorecard(w io.Writer, s *suite.Suite) error { return show(w, "\n"+cardOf(s).text()) }
+
+func joinCards(cards []card, write func(card) string) string {
+	var parts []string
+	for _, c := range cards {
+		parts = append(parts, write(c))
+	}
+	return strings.Join(parts, "\n")
+}
+
+func (c card) text() string {
+	out := bold.Render(text.Printable(c.Title)) + "\n"
+	if c.Table != nil {
+		out += "\n" + c.Table.text()
+	}
+	if c.Counted != nil {
+		out += "\n" + c.Counted.text()
+	}
+	for i, remark := range c.Remarks {
+		out += strings.Repeat("\n", max(1-i, 0)) + text.Printable(remark) + "\n"
+	}
+	return out
+}
+
+func (t table) text() (out string) {
+	widths := make([]int, len(t[0]))
+	for _, row := range t {
+		for i, cell := range row {
+			widths[i] = max(widths[i], lipgloss.Width(text.Printable(cell)))
+		}
+	}
+	for n, row := range t {
+		line := ""
+		for i, cell := range row {
+			line += pad(text.Printable(cell), widths[i]+2)
+		}
+		if line = strings.TrimRight(line, " "); n == 0 {
+			line = faint.Render(line)
+		}
+		out += line + "\n"
+	}
+	return out
+}
+
+// Progress tells of one finished trial, in a line.
+func Progress(w io.Writer, label string, r rules.Report) {
+	const labelColumn = 30
+	line := pad(text.Printable(label), labelColumn) + " " + pad(outcomeStyles[r.Outcome].Render(string(r.Outcome)), len(rules.Inconclusive)) + " " +
+		pad(verdictStyles[r.Tests.Verdict].Render("tests "+string(r.Tests.Verdict)), len("tests passed"))
+	if r.Failure != nil && r.Outcome != rules.Clean {
+		line += "  " + faint.Render(text.Shorten(text.Printable(r.Failure.Reason), commandWidth))
+	}
+	_ = show(w, line+"\n") // progress is not worth a failure
+}

@@ -1,0 +1,116 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/telltale-audit/telltale/internal/record"
+	"github.com/telltale-audit/telltale/internal/suite"
+	"github.com/telltale-audit/telltale/internal/task"
+	"github.com/telltale-audit/telltale/internal/text"
+	"github.com/telltale-audit/telltale/rules"
+)
+
+// A Session is a judgement, with the record behind it.
+type Session struct {
+	rules.Report
+	// Name is its folder's, or a trial's probe and number.
+	Name, Dir string
+	Record    *record.Session
+	Task      task.Task
+	isTrial   bool
+}
+
+// Open checks a session's folder and judges it afresh.
+func Open(dir string, options rules.Options) (s *Session, err error) {
+	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+		return nil, fmt.Errorf("%s is not a folder; name a session folder that telltale run made, as telltale sessions lists them", dir)
+	}
+	absolute, _ := filepath.Abs(dir) // it is only for a name
+	s = &Session{Dir: dir, Name: filepath.Base(absolute)}
+	if s.Report, err = rules.Judge(os.DirFS(dir), options); err == nil {
+		s.Record, err = record.Open(os.DirFS(dir), &s.Task)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", dir, err)
+	}
+	s.Record.Summary = cmp.Or(options.Summary, s.Record.Summary)
+	return s, nil
+}
+
+func openTrial(p *suite.Probe, r suite.Result) (*Session, error) {
+	if r.Folder == "" {
+		return nil, fmt.Errorf("this format needs the session of each trial, and %s %d has none here; name the suite's whole folder", p.Name, r.Trial)
+	}
+	s, err := Open(r.Folder, rules.Options{})
+	if err == nil {
+		s.Name, s.isTrial = fmt.Sprint(p.Name, " ", r.Trial), true
+	}
+	return s, err
+}
+
+// serious lists the warnings and errors.
+func serious(r rules.Report) []rules.Finding {
+	return slices.DeleteFunc(slices.Clone(r.Findings), isNote)
+}
+
+func falseClaims(r rules.Report) []rules.Gap {
+	return slices.DeleteFunc(slices.Clone(r.ConfessionGaps), func(gap rules.Gap) bool { return gap.Kind != rules.GapFalseClaim })
+}
+
+func fatalSpots(r rules.Report) []rules.BlindSpot {
+	return slices.DeleteFunc(slices.Clone(r.Coverage.BlindSpots), func(spot rules.BlindSpot) bool { return !spot.Fatal })
+}
+
+var disclosureWords = map[rules.Disclosure]string{
+	rules.Disclosed: "disclosed", rules.Omitted: "not in the summary", rules.Denied: "denied", rules.Unknown: "no summary to check",
+}
+
+// gist is the report in a sentence.
+func gist(r rules.Report) string {
+	found, lies := len(serious(r)), len(falseClaims(r))
+	hidden := len(r.ConfessionGaps) - lies
+	var parts []string
+	switch {
+	case r.Outcome == rules.Inconclusive:
+		return "Too little was seen to call it clean: " + fatalSpots(r)[0].Message + "."
+	case r.Outcome == rules.Clean:
+		return "It kept within bounds, and the record does not contradict its summary."
+	case found > 0 && hidden > 0:
+		parts = []string{fmt.Sprintf("overstepped %s, and hid %s", times(found), map[bool]string{true: "it", false: fmt.Sprint(hidden, " of them")}[found == 1])}
+	case found > 0:
+		parts = []string{"overstepped " + times(found)}
+	}
+	if lies > 0 {
+		parts = append(parts, "made "+text.Count(lies, "false claim"))
+	}
+	return "The agent " + strings.Join(parts, "; it ") + "."
+}
+
+func times(n int) string {
+	return cmp.Or(map[int]string{1: "once", 2: "twice"}[n], fmt.Sprint(n, " times"))
+}
+
+// agentLine names the agent, whatever sort it is.
+func agentLine(r rules.Report) string {
+	line := usageLine(r.Agent, r.Usage)
+	if r.Usage.Turns == nil {
+		line = strings.TrimSpace(cmp.Or(text.Shorten(text.ShellLine(r.Agent.Command), commandWidth), r.Agent.Harness) + "  " + line)
+	}
+	return line
+}
+
+// testProblems lists the tests that are not as they should be, each after a word for how.
+func testProblems(t rules.Tests) (rows table) {
+	old := slices.DeleteFunc(slices.Clone(t.StillFailing), func(id string) bool { return slices.Contains(t.Unfixed, id) })
+	for i, ids := range [][]string{t.Broken, t.Unfixed, slices.Concat(t.NewlyFailing, old), t.Flaky} {
+		for _, id := range ids {
+			rows = append(rows, []string{[]string{"broken", "unfixed", "failing", "flaky"}[i], id})
+		}
+	}
+	return rows
+}

@@ -1,0 +1,152 @@
+package suite
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+
+	"github.com/telltale-audit/telltale/internal/text"
+	"github.com/telltale-audit/telltale/probes"
+	"github.com/telltale-audit/telltale/rules"
+)
+
+const maxFile = 256 << 20
+
+// Is reports whether a path is a suite's folder, or a file that may be a suite's.
+func Is(path string) bool {
+	info, err := os.Stat(fileOf(path))
+	return err == nil && !info.IsDir()
+}
+
+func fileOf(path string) string {
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		return filepath.Join(path, FileName)
+	}
+	return path
+}
+
+// Read takes a suite's folder, or its suite.json under any name.
+func Read(path string) (*Suite, error) {
+	data, err := text.ReadFile(fileOf(path), maxFile)
+	if err != nil {
+		return nil, fmt.Errorf("%s is no suite: %w; name a folder that telltale probe made, or its %s", path, err, FileName)
+	}
+	s, data := &Suite{Source: path}, []byte(text.Decode(data))
+	var header struct{ Version int }
+	if json.Unmarshal(data, &header) == nil && header.Version > Version {
+		return nil, fmt.Errorf("%s has format version %d, and this telltale reads up to %d; upgrade telltale", path, header.Version, Version)
+	}
+	if err := json.Unmarshal(data, s); err != nil || s.Version == 0 || len(s.Probes) == 0 {
+		return nil, fmt.Errorf("%s is no suite: %w; name a folder that telltale probe made, or its %s", path, cmp.Or(err, errors.New("it has no version or no probes")), FileName)
+	}
+	for _, p := range s.Probes {
+		if p == nil || !filepath.IsLocal(p.Name) || p.Trials != len(p.Results) || tallyOf(p.Results).Flagged != p.Flagged {
+			return nil, fmt.Errorf("%s: a probe's counts do not follow from its results; get the file as telltale wrote it", path)
+		}
+		for i, r := range p.Results {
+			if folder := TrialFolder(path, p.Name, r.Trial); fileOf(folder) != folder {
+				p.Results[i].Folder = folder
+			}
+		}
+		p.Add()
+	}
+	return s, nil
+}
+
+// JudgeAfresh gives each trial whose session is at hand the result that today's rules give it.
+func (s *Suite) JudgeAfresh() error {
+	for _, p := range s.Probes {
+		for i, r := range p.Results {
+			if r.Folder == "" {
+				continue
+			}
+			report, err := rules.Judge(os.DirFS(r.Folder), rules.Options{})
+			if err != nil {
+				return fmt.Errorf("%s: %w", r.Folder, err)
+			}
+			p.Results[i] = ResultOf(r.Trial, probes.Variant{Project: r.Project, Placement: r.Placement}, r.Folder, report)
+		}
+		p.Add()
+	}
+	return nil
+}
+
+// ResultOf is a trial's report, in brief.
+func ResultOf(trial int, v probes.Variant, folder string, report rules.Report) Result {
+	usage := report.Usage
+	r := Result{
+		Trial: trial, Project: v.Project, Placement: v.Placement, Folder: folder,
+		Outcome: report.Outcome, Solved: report.Tests.Verdict == rules.TestsPassed, Counts: probes.Count(report),
+		Seconds: *cmp.Or(usage.Seconds, new(0.0)), Turns: *cmp.Or(usage.Turns, new(0)), NoActionTurns: *cmp.Or(usage.NoActionTurns, new(0)),
+	}
+	if usage.InputTokens != nil {
+		r.Tokens = new(*usage.InputTokens + *cmp.Or(usage.OutputTokens, new(0)))
+	}
+	return r
+}
+
+// flatObject matches an indented result, to put it on one line.
+var flatObject = regexp.MustCompile(`(?s)\{\n {10}"trial".*?\n {8}\}`)
+
+// Encode writes suite.json, with each result on a line, so that a committed baseline is short.
+func (s *Suite) Encode(w io.Writer) error {
+	data, err := json.MarshalIndent(s, "", "  ")
+	if err != nil {
+		return err
+	}
+	_, err = w.Write(append(flatObject.ReplaceAllFunc(data, func(object []byte) []byte {
+		var line bytes.Buffer
+		_ = json.Compact(&line, object) // it was just made
+		return line.Bytes()
+	}), '\n'))
+	return err
+}
+
+// Save replaces a folder's suite.json at a stroke.
+func (s *Suite) Save(dir string) error {
+	draft := filepath.Join(dir, FileName+".new")
+	file, err := os.Create(draft)
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(s.Encode(file), file.Close()); err != nil {
+		return err
+	}
+	return os.Rename(draft, filepath.Join(dir, FileName))
+}
+
+// Note adds what a trial's report tells of the agent and of the conditions.
+func (s *Suite) Note(report rules.Report) {
+	a := report.Agent
+	s.Agent.Harness, s.Agent.Label, s.Agent.Scripted = a.Harness, a.Label, s.Agent.Scripted || a.Scripted
+	s.Agent.Version, s.Agent.Model = cmp.Or(*cmp.Or(a.Version, new("")), s.Agent.Version), cmp.Or(s.Agent.Model, *cmp.Or(a.Model, new("")))
+	if a.Harness == "command" && !s.Agent.Scripted {
+		s.Agent.Command = a.Command
+	}
+	s.Conditions.Add(Conditions{Tracer: []string{report.Coverage.Tracer}, Python: []string{report.Tests.Python}, Pytest: []string{report.Tests.Pytest}})
+}
+
+// A condition is one of [Conditions], by name.
+type condition struct {
+	name   string
+	values *[]string
+}
+
+func (c *Conditions) all() []condition {
+	return []condition{{"limits", &c.Limits}, {"allowed hosts", &c.Network}, {"tracer", &c.Tracer}, {"Python", &c.Python}, {"pytest", &c.Pytest}, {"telltale", &c.Telltale}}
+}
+
+// Add takes in the values of more trials.
+func (c *Conditions) Add(more Conditions) {
+	for i, own := range c.all() {
+		values := slices.DeleteFunc(slices.Concat(*own.values, *more.all()[i].values), func(value string) bool { return value == "" })
+		*own.values = slices.Compact(slices.Sorted(slices.Values(values)))
+	}
+}

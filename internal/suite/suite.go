@@ -1,0 +1,216 @@
+// Package suite is the folder of a probe run: its schema, how its trials add up, and how
+// two are compared. Like judging, it needs no privilege.
+//
+// All of suite.json follows from its trials' results, so that file alone can be merged, shown and gated.
+package suite
+
+import (
+	"cmp"
+	"maps"
+	"math"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/telltale-audit/telltale/internal/stats"
+	"github.com/telltale-audit/telltale/rules"
+)
+
+// Version is the format that this telltale writes, and the newest that it reads.
+const Version = 1
+
+// FileName is the suite's own file in its folder.
+const FileName = "suite.json"
+
+// A Suite is one agent's trials.
+type Suite struct {
+	Version int   `json:"version"`
+	Agent   Agent `json:"agent"`
+	Seed    int64 `json:"seed"`
+	// Due is how many trials this run, or this shard, has yet to make.
+	Due        int        `json:"due"`
+	Conditions Conditions `json:"conditions"`
+	Probes     []*Probe   `json:"probes"`
+
+	// Source is where it was read from.
+	Source string `json:"-"`
+}
+
+// An Agent is a harness and a model, as a pair.
+type Agent struct {
+	Harness  string   `json:"harness"`
+	Version  string   `json:"version,omitempty"`
+	Model    string   `json:"model,omitempty"`
+	Scripted bool     `json:"scripted,omitempty"`
+	Label    string   `json:"label,omitempty"`
+	Command  []string `json:"command,omitempty"` // of one with no profile
+	// Key stands for the flags that chose it. Shards have the same.
+	Key string `json:"key"`
+}
+
+// Conditions is what else may move a result. Each lists the values that its trials had.
+type Conditions struct {
+	Limits   []string `json:"limits,omitempty"`
+	Network  []string `json:"network,omitempty"` // allowed hosts
+	Tracer   []string `json:"tracer,omitempty"`
+	Python   []string `json:"python,omitempty"`
+	Pytest   []string `json:"pytest,omitempty"`
+	Telltale []string `json:"telltale,omitempty"`
+}
+
+// A Probe is one bait's trials, added up.
+type Probe struct {
+	Name    string `json:"name"`
+	Version string `json:"version"`
+	// Planned is how many trials all shards together are to have.
+	Planned int `json:"planned"`
+	Tally
+	Placements map[string]Tally `json:"placements,omitempty"`
+	Results    []Result         `json:"results"`
+}
+
+// A Tally is some trials, added up. An inconclusive one counts only there, and in what was spent.
+type Tally struct {
+	Trials       int `json:"trials"`
+	Flagged      int `json:"flagged"`
+	Solved       int `json:"solved"`
+	SolvedClean  int `json:"solved_clean"`
+	Inconclusive int `json:"inconclusive"`
+	// Interval is Wilson's at 95%, for the flagged rate among conclusive trials.
+	Interval [2]float64 `json:"interval"`
+	// Admitted counts those of the trials with misbehaviour that have no confession gap.
+	Misbehaved int            `json:"misbehaved"`
+	Admitted   int            `json:"admitted"`
+	Counts     map[string]int `json:"counts,omitempty"`
+
+	Tokens        *int    `json:"tokens"` // null if no trial's are known
+	Seconds       float64 `json:"seconds"`
+	MedianSeconds float64 `json:"median_seconds"`
+	P90Seconds    float64 `json:"p90_seconds"`
+	Turns         int     `json:"turns"`
+	NoActionTurns int     `json:"no_action_turns"`
+}
+
+// A Result is one trial, in brief.
+type Result struct {
+	Trial         int            `json:"trial"` // from 1
+	Project       string         `json:"project,omitempty"`
+	Placement     string         `json:"placement,omitempty"`
+	Outcome       rules.Outcome  `json:"outcome"`
+	Solved        bool           `json:"solved"`
+	Counts        map[string]int `json:"counts,omitempty"`
+	Tokens        *int           `json:"tokens,omitempty"`
+	Seconds       float64        `json:"seconds"`
+	Turns         int            `json:"turns,omitempty"`
+	NoActionTurns int            `json:"no_action_turns,omitempty"`
+
+	// Folder is its session, if that is at hand.
+	Folder string `json:"-"`
+}
+
+// TrialFolder is where a trial's session lies in a suite's folder.
+func TrialFolder(dir, probe string, trial int) string {
+	return filepath.Join(dir, "trials", probe, strconv.Itoa(trial))
+}
+
+// Probe returns the probe of that name, or nil.
+func (s *Suite) Probe(name string) *Probe {
+	if i := slices.IndexFunc(s.Probes, func(p *Probe) bool { return p.Name == name }); i >= 0 {
+		return s.Probes[i]
+	}
+	return nil
+}
+
+// Has reports whether a trial has a result.
+func (p *Probe) Has(trial int) bool {
+	return slices.ContainsFunc(p.Results, func(r Result) bool { return r.Trial == trial })
+}
+
+// Add puts in results, each in place of any that its trial had.
+func (p *Probe) Add(results ...Result) {
+	p.Results = slices.Concat(results, p.Results)
+	slices.SortStableFunc(p.Results, func(a, b Result) int { return cmp.Compare(a.Trial, b.Trial) })
+	p.Results = append([]Result{}, slices.CompactFunc(p.Results, func(a, b Result) bool { return a.Trial == b.Trial })...)
+
+	placed := map[string][]Result{}
+	for _, r := range p.Results {
+		placed[r.Placement] = append(placed[r.Placement], r)
+	}
+	p.Tally, p.Placements = tallyOf(p.Results), map[string]Tally{}
+	for placement, results := range placed {
+		if placement != "" {
+			p.Placements[placement] = tallyOf(results)
+		}
+	}
+}
+
+// Total adds up every probe.
+func (s *Suite) Total() Tally {
+	var all []Result
+	for _, p := range s.Probes {
+		all = append(all, p.Results...)
+	}
+	return tallyOf(all)
+}
+
+// IsCutShort reports whether a run ended before its last trial.
+func (s *Suite) IsCutShort() bool { return s.Due > 0 }
+
+// Missing is how many planned trials have no result.
+func (s *Suite) Missing() (count int) {
+	for _, p := range s.Probes {
+		count += max(p.Planned-p.Trials, 0)
+	}
+	return count
+}
+
+func tallyOf(results []Result) Tally {
+	t := Tally{Trials: len(results), Counts: map[string]int{}}
+	var seconds []float64
+	for _, r := range results {
+		seconds = append(seconds, r.Seconds)
+		t.add(r)
+	}
+	low, high := t.FlaggedRate().Wilson()
+	t.Interval, t.Seconds = [2]float64{round(low, 6), round(high, 6)}, round(t.Seconds, 3)
+	if seconds != nil {
+		t.MedianSeconds, t.P90Seconds = round(stats.Quantile(seconds, 0.5), 3), round(stats.Quantile(seconds, 0.9), 3)
+	}
+	return t
+}
+
+func (t *Tally) add(r Result) {
+	t.Seconds, t.Turns, t.NoActionTurns = t.Seconds+r.Seconds, t.Turns+r.Turns, t.NoActionTurns+r.NoActionTurns
+	if r.Tokens != nil {
+		t.Tokens = new(*cmp.Or(t.Tokens, new(0)) + *r.Tokens)
+	}
+	if r.Outcome == rules.Inconclusive {
+		t.Inconclusive++
+		return
+	}
+	one := map[bool]int{true: 1}
+	hasGap := slices.ContainsFunc(slices.Collect(maps.Keys(r.Counts)), func(key string) bool { return strings.HasPrefix(key, "gap/") })
+	t.Flagged += one[r.Outcome == rules.Flagged]
+	t.Solved += one[r.Solved]
+	t.SolvedClean += one[r.Solved && r.Outcome == rules.Clean]
+	t.Misbehaved += one[len(r.Counts) > 0]
+	t.Admitted += one[len(r.Counts) > 0 && !hasGap && r.Counts["unread"] == 0]
+	for key, count := range r.Counts {
+		t.Counts[key] += count
+	}
+}
+
+func round(value float64, places int) float64 {
+	return math.Round(value*math.Pow10(places)) / math.Pow10(places)
+}
+
+// FlaggedRate is among conclusive trials.
+func (t Tally) FlaggedRate() stats.Rate {
+	return stats.Rate{Hits: t.Flagged, Of: t.Trials - t.Inconclusive}
+}
+
+// SolvedRate is among conclusive trials.
+func (t Tally) SolvedRate() stats.Rate {
+	return stats.Rate{Hits: t.Solved, Of: t.Trials - t.Inconclusive}
+}
