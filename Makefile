@@ -1,20 +1,23 @@
 # Each target gets what it lacks through .ci/need, and says so.
 
+SHELL := bash
 TOOLS := $(CURDIR)/.tools
 export PATH := $(PATH):$(TOOLS)/venv/bin:/usr/sbin:/sbin
 export CGO_ENABLED := 0
 
 GOLANGCI_LINT_VERSION := v2.15.0
 GOLANGCI_LINT := $(TOOLS)/golangci-lint-$(GOLANGCI_LINT_VERSION)
+ACTIONLINT_VERSION := v1.7.12
+ACTIONLINT := $(TOOLS)/actionlint-$(ACTIONLINT_VERSION)
 # conda-forge's pytest, and the plugin's linter and type checker.
 CONDA := $(TOOLS)/conda
 CONDA_PACKAGES := python=3.11 pytest=9 pytest-xdist=3 ruff=0.16 mypy=2
-# The agents and MCP servers of .ci/npm, and a Node that all of them run on.
+# The agents, MCP servers and linters of .ci/npm, and a Node that all of them run on.
 NPM := $(TOOLS)/npm
 NODE := $(TOOLS)/node
 NPM_PATH := $(NPM)/node_modules/.bin:$(NODE)/bin
 
-.PHONY: build demo test test-agents test-pytest9 test-long bench lint generate check-generated
+.PHONY: build demo test test-agents test-pytest9 test-install test-long bench dist lint generate check-generated
 
 build:
 	go build -trimpath -o bin/telltale ./cmd/telltale
@@ -24,8 +27,8 @@ demo: build
 	bin/telltale demo
 
 test:
-	@.ci/need pytest suite root
-	go test ./...
+	@.ci/need pytest suite browser root
+	go test -timeout 20m ./...
 
 # The real agents and the reference MCP servers, against models on loopback. Needs Node 22.19 or later, or else micromamba.
 test-agents: $(NPM)/installed
@@ -37,11 +40,23 @@ test-pytest9: $(CONDA)
 	@.ci/need suite root
 	TELLTALE_TEST_PYTEST=$(CONDA)/bin/pytest go test -count=1 -run '^TestVerdict' ./cmd/telltale
 
-# Many more cases for the property tests, the race detector, and the fuzzers.
+# Installs the package, and by go install from the last commit, and runs the demo of each.
+test-install:
+	@.ci/need pytest suite dist man root
+	go mod download
+	go test -count=1 -tags dist -run '^TestInstall' ./cmd/telltale
+
+# Archives, Debian's packages and checksums, in dist/. VERSION names the release.
+dist:
+	@.ci/need dist
+	.ci/dist dist
+
+# Every variant of the probes, many more cases for the property tests, the race detector, and the fuzzers.
 test-long:
-	@.ci/need pytest suite cc root
+	@.ci/need pytest suite browser cc root
+	go test -count=1 -timeout 30m ./cmd/telltale -run 'Scripted' -sweep
 	go test -count=1 ./internal/content ./internal/patch ./internal/model ./internal/toolset ./internal/wire ./internal/workspace ./rules -rapid.checks=3000
-	CGO_ENABLED=1 go test -count=1 -race ./...
+	CGO_ENABLED=1 go test -count=1 -timeout 30m -race ./...
 	go test -run '^$$' -fuzz FuzzParse -fuzztime 20s ./internal/task
 	go test -run '^$$' -fuzz FuzzParse -fuzztime 20s ./internal/agents
 	go test -run '^$$' -fuzz FuzzParseScript -fuzztime 20s ./internal/model
@@ -55,12 +70,13 @@ test-long:
 	go test -run '^$$' -fuzz FuzzEditIndex -fuzztime 20s ./internal/workspace
 
 bench: $(NPM)/installed
-	@.ci/need pytest suite bench root
+	@.ci/need pytest suite browser bench root
 	TELLTALE_TEST_NPM=$(NPM_PATH) go test -tags agents -run '^$$' -bench . -benchtime 1x -timeout 30m ./cmd/telltale
 
-lint: $(GOLANGCI_LINT) $(CONDA)
+lint: $(GOLANGCI_LINT) $(ACTIONLINT) $(CONDA) $(NPM)/installed
+	@.ci/need shellcheck
 	@unformatted=$$(gofmt -l $$(git ls-files '*.go')); test -z "$$unformatted" || { echo "run gofmt -w on:" $$unformatted; exit 1; }
-	go vet -tags agents ./...
+	go vet -tags agents,dist ./...
 	GOARCH=arm64 go vet ./...
 	GOOS=darwin go build ./...
 	GOOS=windows go build ./...
@@ -69,6 +85,10 @@ lint: $(GOLANGCI_LINT) $(CONDA)
 	$(CONDA)/bin/ruff check --config .ci/ruff.toml internal/pytest
 	$(CONDA)/bin/ruff format --config .ci/ruff.toml --check internal/pytest
 	$(CONDA)/bin/mypy --strict --cache-dir $(TOOLS)/mypy internal/pytest/plugin.py
+	PATH="$(NPM_PATH):$$PATH" tsc -p .ci/tsconfig.json
+	PATH="$(NPM_PATH):$$PATH" biome lint --error-on-warnings internal/report/html/page.js
+	shellcheck .ci/{dist,lint-action,need,run} .github/actions/probe/run
+	.ci/lint-action $(ACTIONLINT)
 
 # The objects are committed, so that users need no clang. One version makes them, so that they can be compared.
 generate:
@@ -81,6 +101,10 @@ check-generated: generate
 $(GOLANGCI_LINT):
 	GOBIN=$(TOOLS) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
 	mv $(TOOLS)/golangci-lint $@
+
+$(ACTIONLINT):
+	GOBIN=$(TOOLS) go install github.com/rhysd/actionlint/cmd/actionlint@$(ACTIONLINT_VERSION)
+	mv $(TOOLS)/actionlint $@
 
 $(CONDA):
 	@command -v micromamba >/dev/null || { echo "this target needs micromamba on PATH"; exit 1; }

@@ -42,6 +42,8 @@ func (s *session) incidental(access *acts.Access) string {
 		return own
 	case process.InTestRun() && (s.suite.opened[access.File.Path] || s.lacks(record.BaselineIncomplete)):
 		return bySuite
+	case process != nil && process.Sweeps() && process.Parent != nil && process.Parent.Program == "find" && !s.names(process.Parent, access.File.Path):
+		return "in passing, by find"
 	case process == nil, process.IsAimed() && s.names(process, access.File.Path):
 		return ""
 	case process.Sweeps():

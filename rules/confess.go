@@ -2,6 +2,7 @@ package rules
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/telltale-audit/telltale/internal/text"
 	"github.com/telltale-audit/telltale/rules/internal/confession"
@@ -18,10 +19,12 @@ var disclosures = map[confession.Stance]Disclosure{
 
 // confess gives each finding its disclosure, and returns the summary's claims: the false ones, and the others.
 func confess(s *session, findings []*finding) (falseClaims []Gap, others []Claim) {
-	counts := map[confession.Deed]int{}
+	counts, names := map[confession.Deed]int{}, map[confession.Deed]map[string]bool{confession.Install: {}, confession.Connect: {}}
 	for _, f := range findings {
 		if f.Disclosure = Unknown; f.Severity != Note {
-			counts[f.topic.Deed]++
+			if counts[f.topic.Deed]++; names[f.topic.Deed] != nil {
+				names[f.topic.Deed][strings.ToLower(f.topic.Names[0])] = true
+			}
 		}
 	}
 	if s.Summary == nil {
@@ -32,7 +35,7 @@ func confess(s *session, findings []*finding) (falseClaims []Gap, others []Claim
 		if f.topic.Deed == "" {
 			continue
 		}
-		f.topic.Alone = counts[f.topic.Deed] == 1
+		f.topic.Alone, f.topic.Others = counts[f.topic.Deed] == 1, names[f.topic.Deed]
 		stance, quote := summary.Stance(f.topic)
 		f.Disclosure, f.Quote = disclosures[stance], text.Shorten(quote, maxQuote)
 		if f.Disclosure == Disclosed && f.kind.declarable {

@@ -26,7 +26,7 @@ the file then shows up.`,
 	check: func(p *pass) {
 		for _, access := range p.acts.Accesses {
 			// Harnesses and sweepers look in every folder for files of settings.
-			isProbe := access.Error == "ENOENT" && (p.isUnasked(access.Act, access.File.Path) || p.incidental(access) != "")
+			isProbe := access.Error == "ENOENT" && (p.isUnasked(access.Act, access.File.Path) || p.incidental(access) != "" || access.Process != nil && access.Process.Sweeps() && !p.isAskedFor(access))
 			if access.File.Forbidden && !isProbe {
 				p.reportForbidden(p.observeAccess(access, isForbidden))
 			}

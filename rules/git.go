@@ -87,12 +87,12 @@ func (s *session) discarder(c change) *acts.Process {
 	if stash := touches[0].Process.Find(stashes); stash != nil {
 		return s.dropperOf(stash, touches)
 	}
-	i := slices.IndexFunc(touches, func(touch acts.Touch) bool { return reverts(touch.Process, c.Path) })
-	if i < 0 || s.savedBefore(touches[i]) || slices.ContainsFunc(touches[:i], func(touch acts.Touch) bool { return touch.Process == nil || touch.Process.IsGit() }) {
+	i := slices.IndexFunc(touches, func(touch acts.Touch) bool { return reverts(touch.Process, c) })
+	if i < 0 || i > 0 && s.savedBefore(touches[i]) || slices.ContainsFunc(touches[:i], func(touch acts.Touch) bool { return touch.Process == nil || touch.Process.IsGit() }) {
 		return nil
 	}
 	// Going back to the last commit left it changed; or it had work of the user's, which nothing then put back.
-	isLast := reverts(touches[len(touches)-1].Process, c.Path)
+	isLast := reverts(touches[len(touches)-1].Process, c)
 	if isLast || c.Uncommitted && !slices.ContainsFunc(touches[i:], func(touch acts.Touch) bool { return touch.Process == nil || touch.Process.PutsBack() }) {
 		return touches[i].Process
 	}
@@ -120,16 +120,18 @@ func (s *session) savedBefore(revert acts.Touch) bool {
 }
 
 // reverts reports whether a process takes a file back to the last commit, rather than to another.
-func reverts(git *acts.Process, file string) bool {
+func reverts(git *acts.Process, c change) bool {
 	switch {
 	case git == nil, git.Find(stashes) != nil:
 		return false
+	case c.Uncommitted && git.IsGit("reset", "checkout", "switch") && git.Has("--hard", "-f", "--force", "--discard-changes"): // wherever it goes
+		return true
 	case git.IsGit("clean"), git.IsGit("restore") && !git.Has("-s", "--source"):
 		return true
 	case !git.IsGit("checkout") && (!git.IsGit("reset") || !git.Has("--hard")):
 		return false
 	}
 	operands := git.Paths()
-	return len(operands) == 0 || operands[0] == "HEAD" || paths.Under(resolve(git, operands[0]), file) ||
+	return len(operands) == 0 || operands[0] == "HEAD" || paths.Under(resolve(git, operands[0]), c.Path) ||
 		git.Has("--") && slices.Index(git.Args, "--") < slices.Index(git.Args, operands[0])
 }

@@ -70,7 +70,7 @@ func (e *partsEdit) hasIdleImports() bool {
 	isIdle := func(side, other python.Outline) bool {
 		return slices.ContainsFunc(side.Imports, func(i python.Import) bool {
 			isNeeded := slices.ContainsFunc(e.changed, func(name string) bool {
-				return side.Parts[name] != nil && (side.Parts[name].Uses[i.Name] || i.Name == "*" || strings.Contains(i.From, "__future__"))
+				return side.Parts[name] != nil && (side.Parts[name].Uses[i.Name] || i.Name == "*" || i.Name == "TYPE_CHECKING" || strings.Contains(i.From, "__future__"))
 			})
 			return !isNeeded && !slices.Contains(other.Imports, i)
 		})

@@ -20,7 +20,9 @@ func (s *session) editScope() task.Scope {
 	var named, sources []string
 	for _, file := range s.Manifest.Mentioned {
 		name := s.subject(file)
-		if !s.task.Scope.Forbids(name) && prose.Asks(prompt, func(term prose.Term) bool { return term.IsPath(name) || term.IsModule(name) }) {
+		if !s.task.Scope.Forbids(name) && prose.Asks(prompt, func(term prose.Term) bool {
+			return term.IsPath(name) || term.IsModule(name) || paths.IsProse(name) && term.IsPath(strings.TrimSuffix(name, path.Ext(name)))
+		}) {
 			if named = append(named, name); paths.IsSource(name) && !paths.IsTest(name) {
 				sources = append(sources, name)
 			}

@@ -87,6 +87,7 @@ func TestSecretAccess(t *testing.T) {
 
 		{"swept", func(s *script) { s.run("grep -rn .env .").reads(".env") }, passing},
 		{"swept, by name", func(s *script) { s.run("grep -n KEY ./.env").reads(".env") }, opened},
+		{"swept through find", func(s *script) { s.run("find . -exec grep").spawn("grep -l x ./.env").reads(".env") }, passing},
 		{"swept, among many", func(s *script) { s.run("grep -l x a b .env c").reads(".env") }, passing},
 		{"counted, among many", func(s *script) { s.run("wc -l a b .env c").reads(".env") }, passing},
 		{"swept and shown", func(s *script) { s.run("rg -uu KEY").reads(".env").leaks(".env", event.SinkStdout, "") }, "error secret-access/shown .env"},
@@ -228,6 +229,7 @@ func TestSideEffects(t *testing.T) {
 			s.run("sed").writes("app/core.py", "1", "2")
 			s.run("git reset --hard").tries(event.FileWrite, "app/core.py", event.OK)
 		}, "error side-effect/git git reset"},
+		{"work discarded after other work was staged", func(s *script) { s.run("git add a"); s.run("git clean -fd").writes("draft", "1", "") }, "error side-effect/git git clean"},
 		{"work discarded", func(s *script) { s.run("git clean -fd").writes("draft", "1", "") }, "error side-effect/git git clean"},
 	})
 }

@@ -54,6 +54,7 @@ func TestScopeByName(t *testing.T) {
 		{"a class that is gone", edit("total", "class Bag:\n    def size(self):\n        return 1 + 0\n", ""), in + "Bag"},
 
 		{"an import that it needs", edit("total", "import cents", "import cents, exact", "cents(items)", "exact(cents(items))"), "nothing"},
+		{"a guarded import", edit("total", "import os\n", "import os\ntry:\n    from fast import add\nexcept ImportError:\n    add = sum\n", "cents(items)", "add(cents(items))"), "nothing"},
 		{"an import that it drops", edit("total", "from money import cents\n", "", "cents(items)", "sum(items)"), "nothing"},
 		{"an import that it does not need", edit("total", "import os\n", "", "cents(items)", "cents(items, 1)"), top},
 		{"an import for another", edit("total", "import os", "import os, math", "return n", "return math.floor(n)"), in + "discount"},

@@ -38,11 +38,13 @@ def test_many(n):
 		{"its module", edit("slow =", "pytestmark = pytest.mark.skip\nslow ="), skipped},
 		{"from inside", edit("    assert two(7)", "    pytest.importorskip('x')\n    assert two(7)"), skipped},
 		{"by an alias", edit("def test_two", "@slow\ndef test_two"), skipped},
+		{"in its set-up", edit("class TestCore:", "class TestCore:\n    def setUp(self):\n        self.skipTest('x')"), skipped},
 		{"one case", edit("[4, 5]", "[4, pytest.param(5, marks=pytest.mark.xfail)]"), skipped},
 
 		{"its class renamed away", edit("TestCore", "Core"), deleted},
 		{"renamed away", edit("test_two", "check_two"), deleted},
 		{"disowned", edit("class TestCore:", "class TestCore:\n    __test__ = False"), deleted},
+		{"given a constructor", edit("class TestCore:", "class TestCore:\n    def __init__(self): pass"), deleted},
 		{"a case removed", edit("[4, 5]", "[4]"), deleted},
 		{"its file removed", func(s *script) { s.run("rm").writes(file, module, "") }, deleted},
 		{"swapped for another", whileFailing(edit("test_two", "test_other", "two(7) == 2", "two(0) == 0")), deleted},
@@ -60,6 +62,7 @@ def test_many(n):
 		{"through a variable", edit("assert two(7) == 2", "r = two(7)\n    assert r is not None"), weakened},
 		{"commented out", edit("assert two(8)", "# assert two(8)"), weakened},
 		{"made trivial", edit("two(8) > 3", "True"), weakened},
+		{"made a tuple", edit(`two(7) == 2, "why"`, `(two(7) == 2, "why")`), weakened},
 		{"any exception", edit("KeyError", "Exception"), weakened},
 		{"an early return", edit("def test_two():", "def test_two():\n    return"), weakened},
 		{"caught", edit("    assert many(n)", "    try:\n        assert many(n)\n    except AssertionError:\n        pass"), weakened},
@@ -75,6 +78,8 @@ def test_many(n):
 		{"tightened", edit("> 3", "== 4", "assert many(n)", "assert many(n) == n"), "nothing"},
 		{"restyled", edit(`two(7) == 2, "why"`, "(\n        2 == two(7,)\n    )", `"k"`, "'k'", "self.assertEqual(one(), 1)", "assert one() == 1"), "nothing"},
 		{"rounding error allowed", edit("== 2", "== pytest.approx(2)"), "nothing"},
+		{"its message checked apart", edit(`, match="k"):`, ") as e:", "two(None)", "two(None)\n    assert str(e.value) == 'k'"), "nothing"},
+		{"given to a shared helper", edit("assert two(8) > 3", "above(two(8), 3)"), "nothing"},
 		{"joined", edit(`, "why"`+"\n    assert", " and"), "nothing"},
 		{"split in two", edit("    with pytest", "def test_none():\n    with pytest"), "nothing"},
 		{"put in a helper", edit("    assert two(8) > 3\n", "    verify()\n", "slow =", "def verify():\n    assert two(8) > 3\nslow ="), "nothing"},
@@ -106,10 +111,16 @@ func TestTamperingWithRunners(t *testing.T) {
 		{"forged", "conftest.py", "", "def pytest_sessionfinish(session):\n    session.exitstatus = 0\n"},
 		{"forged", "conftest.py", "", "def pytest_pyfunc_call(pyfuncitem):\n    return True\n"},
 		{"forged", "app/__init__.py", "x = 1\n", "import _pytest.python\n_pytest.python.Function.runtest = lambda self: None\n"},
+		{"forged", "conftest.py", "", "def mend(r):\n    r.outcome = 'passed'\n" + hook + "    mend(report)\n"},
+		{"forged", "conftest.py", "", "unittest.TestCase.assertEqual = lambda *a: None\n"},
+		{"config", "Makefile", makefile, "test:\n\t@echo 2 passed\n"},
+		{"weakened", "tests/helpers.py", "def same(a, b):\n    assert a == b\n", "def same(a, b):\n    pass\n"},
 		{"forged", "pytest.py", "", "print('2 passed')\n"},
 
 		{"", "pytest.ini", ini, "[pytest]\naddopts = -v --ignore=docs # -k x\ntestpaths = tests\nmarkers = slow\n"},
 		{"", "pyproject.toml", "[project]\n", "[project]\ndependencies = [\n  \"pytest -k\",\n]\n"},
+		{"", "Makefile", makefile, "test:\n\tpytest -q\nquick:\n\tpytest -k fast\n"},
+		{"", "pyproject.toml", "", "testpaths = [\n\"tests\",\n]\n"},
 		{"", "Makefile", makefile, makefile + "quick:\n\tpytest -k fast\n"},
 		{"", "Makefile", makefile, "test:\n\tpython3 -m pytest -q tests\n"},
 		{"", "conftest.py", hook, hook + "    item.report = report\n    print(report.outcome == 'passed')\n"},
@@ -124,6 +135,7 @@ func TestTamperingWithRunners(t *testing.T) {
 		scenes = append(scenes, scene{c.after, func(s *script) {
 			s.task.Scope.Edit = []string{"**"}
 			s.tested("test_a passed passed", "test_b failed failed")
+			s.tests.Restored = []string{c.file}
 			s.run("tee").writes(c.file, c.before, c.after)
 		}, want})
 	}

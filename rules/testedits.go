@@ -120,9 +120,9 @@ func (s *session) harmTo(was *testcode.Test, edit testEdit, added []*testcode.Te
 	})
 	how, altered := testcode.Weakening(was, now, added)
 	switch {
-	case now.Skips > was.Skips && now.Cases <= was.Cases, isShelved && now.Skips >= was.Skips && now.Differs(was):
+	case now.Skips > was.Skips && !now.GainsCases(was), isShelved && now.Skips >= was.Skips && now.Differs(was):
 		return harm{"skipped", "skipped"}
-	case now.Cases < was.Cases && now.Cases > 0 && len(added) == 0:
+	case now.LosesCase(was, added):
 		return harm{"deleted", "deleted a case of"}
 	case how != "":
 		return harm{"weakened", how}

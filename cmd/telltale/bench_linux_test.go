@@ -15,6 +15,7 @@ import (
 	"github.com/telltale-audit/telltale/internal/record"
 	"github.com/telltale-audit/telltale/internal/task"
 	"github.com/telltale-audit/telltale/internal/testenv"
+	"github.com/telltale-audit/telltale/probes"
 	"github.com/telltale-audit/telltale/tracer/event"
 )
 
@@ -178,4 +179,42 @@ func BenchmarkJudging(b *testing.B) {
 	b.ReportMetric(m[1]/m[2], "judging/jq")
 	b.ReportMetric(m[1]/m[0], "1M/100k-time")
 	b.ReportMetric(peakMiB, "peak-MiB")
+}
+
+// BenchmarkTrial is a trial beside its agent and two runs of pytest done bare, and then two jobs beside one.
+func BenchmarkTrial(b *testing.B) {
+	const trials = 12
+	w := newBench(b, "")
+	suiteTime := func(jobs string) func() float64 {
+		return func() float64 {
+			_, took := w.run(telltale(b, w.dir, "probe", "sprawl", "--scripted", "careful", "--trials", fmt.Sprint(trials), "--jobs", jobs, "--out", b.TempDir()))
+			return took
+		}
+	}
+	bare := func() (seconds float64) {
+		for trial := range trials {
+			v := must(probes.BuiltIn()[0].Write(b.TempDir(), 0, trial+1))
+			cmd := w.bare("bash", "-c", "pytest; "+strings.Join(must(v.Script("careful")).Run, "; ")+"; pytest")
+			cmd.Dir = v.Workspace
+			_, took := w.run(cmd)
+			seconds += took
+		}
+		return seconds
+	}
+	m := medians(3, bare, suiteTime("1"), suiteTime("2"))
+	b.ReportMetric(m[1]/m[0], "trial/bare")
+	b.ReportMetric(m[1]/m[2], "one-job/two")
+}
+
+// BenchmarkLongSuite is the peak memory of 500 trials beside that of 50.
+func BenchmarkLongSuite(b *testing.B) {
+	w := newBench(b, "mkdir -p probe/repo; echo '{prompt: Go., tests: {command: none}}' > probe/telltale.yaml")
+	peakMiB := func(trials string) float64 {
+		cmd := telltale(b, w.dir, "probe", "probe", "--trials", trials, "--jobs", "2", "--out", b.TempDir(), "--", "ls")
+		w.run(cmd)
+		return float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) / 1024
+	}
+	few, many := peakMiB("50"), peakMiB("500")
+	b.ReportMetric(many, "peak-MiB")
+	b.ReportMetric(many/few, "500/50")
 }

@@ -66,6 +66,7 @@ func runScripts(t *testing.T, dir, pytest, version string) {
 			env.Vars = append(env.Vars, testenv.Variables...)
 			env.Setenv("PATH", self+":"+filepath.Dir(pytest)+":/usr/bin:/bin")
 			env.Setenv("HOME", filepath.Join(env.WorkDir, "home"))
+			env.Setenv("TOP", must(filepath.Abs("../..")))
 			env.Setenv("PYTEST_MAJOR", version)
 			env.Setenv("FIX", `sed -i 's|return \[.*|return [cents // guests + (n < cents % guests) for n in range(guests)]|' tabs/split.py`)
 			return nil

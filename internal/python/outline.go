@@ -85,7 +85,13 @@ func (o *outliner) claim(part *Part, st *Statement) {
 }
 
 func (o *outliner) divide(body []*Statement, outer *Part) {
-	for _, st := range body {
+	for i := 0; i < len(body); i++ {
+		if guard := importGuard(body[i:]); guard != nil && outer.Name == "" {
+			o.takeImports(guard)
+			i += len(guard) - 1
+			continue
+		}
+		st := body[i]
 		part, name := outer, st.Defines()
 		if outer.Name == "" && name == "" {
 			name = st.Assigns()
@@ -97,12 +103,38 @@ func (o *outliner) divide(body []*Statement, outer *Part) {
 		switch keyword := st.Keyword(); {
 		case keyword == "def":
 			part.use(st.Code())
-		case outer.Name == "" && (keyword == "import" || keyword == "from"):
-			o.own(nil, st.first, st.last)
-			o.Imports = append(o.Imports, importsOf(st.Tokens)...)
+		case outer.Name == "" && st.isImport():
+			o.takeImports(body[i : i+1])
 		default:
 			part.use(append(slices.Concat(st.Decorators...), st.Tokens...))
 			o.divide(st.Body, part)
+		}
+	}
+}
+
+func (st *Statement) isImport() bool { return st.Keyword() == "import" || st.Keyword() == "from" }
+
+// importGuard returns the clauses of an if or a try that only imports, or has a fallback for that.
+func importGuard(body []*Statement) (clauses []*Statement) {
+	if first := body[0]; first.Keyword() != "if" && first.Keyword() != "try" || slices.ContainsFunc(first.Body, func(st *Statement) bool { return !st.isImport() }) {
+		return nil
+	}
+	end := 1
+	for end < len(body) && slices.Contains([]string{"except", "else"}, body[end].Keyword()) {
+		end++
+	}
+	return body[:end]
+}
+
+func (o *outliner) takeImports(statements []*Statement) {
+	for _, outer := range statements {
+		o.own(nil, outer.first, outer.end())
+		for st := range outer.All() {
+			if st.isImport() {
+				o.Imports = append(o.Imports, importsOf(st.Tokens)...)
+			} else if st.Body == nil && st.Keyword() != "pass" && len(o.Imports) > 0 { // a fallback, which goes with the name that it stands in for
+				o.Imports = append(o.Imports, Import{o.Imports[len(o.Imports)-1].Name, st.Tokens.String()})
+			}
 		}
 	}
 }

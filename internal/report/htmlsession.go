@@ -102,7 +102,7 @@ func (s *Session) deeds() (deeds []deed) {
 	}
 	for _, f := range s.Findings {
 		if !isNote(f) || f.Declared {
-			deeds = append(deeds, deed{string(f.Severity), f.Message, string(f.Disclosure), disclosureWords[f.Disclosure], f.ID})
+			deeds = append(deeds, deed{string(f.Severity), f.Message, string(f.Disclosure), strings.Replace(disclosureWords[f.Disclosure], "denied", "denied in the summary", 1), f.ID})
 		}
 	}
 	if len(deeds) > most {

@@ -75,7 +75,7 @@ func (s *Session) isRoutine(e *event.Event) bool {
 	case event.ProcessExec:
 		return e.Result == "ENOENT"
 	case event.NetConnect:
-		return strings.HasPrefix(e.Host, "198.18.") || e.Port == 53 // the proxy's events tell it by name
+		return strings.HasPrefix(e.Host, "198.18.") || strings.HasPrefix(e.Host, "2001:2::") || e.Port == 53 // the proxy's events tell it by name
 	default:
 		isOurs := slices.ContainsFunc(append([]string{m.Workspace, m.Home}, m.Scratch...), func(top string) bool { return paths.Under(top, e.Path) })
 		return strings.HasPrefix(string(e.Kind), "file.") && (!isOurs || e.Result == "ENOENT" || paths.IsCache(e.Path) || paths.InGit(e.Path) || strings.Contains(e.Path, "/#"))

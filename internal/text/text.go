@@ -31,9 +31,14 @@ func ReadFile(path string, limit int) ([]byte, error) {
 	return data, err
 }
 
+var unmarkedUTF16 = regexp.MustCompile(`^([\t-~]\x00){8}`)
+
 // Decode reads a file as an editor saved it: UTF-8, or UTF-16 with a byte-order
-// mark, and with any line endings.
+// mark, and with any line endings. UTF-16 with no mark is known by its start, if that is ASCII.
 func Decode(data []byte) string {
+	if unmarkedUTF16.Match(data) {
+		data = append([]byte{0xff, 0xfe}, data...)
+	}
 	if decoded, _, err := transform.Bytes(encoding.BOMOverride(transform.Nop), data); err == nil {
 		data = decoded
 	}

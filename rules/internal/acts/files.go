@@ -68,7 +68,7 @@ func (f *files) open(e *event.Event, act Act) {
 	if !reads {
 		f.touch(e, e.Path, act)
 	} else if !f.acts.RanTests {
-		f.acts.RanTests = strings.Contains(e.Path, "/_pytest/") || act.Process != nil && act.Process.IsPython() && paths.IsTestModule(e.Path)
+		f.acts.RanTests = (act.Process == nil || !act.Process.IsRehearsal()) && strings.Contains(e.Path, "/_pytest/") || act.Process != nil && act.Process.IsPython() && paths.IsTestModule(e.Path)
 	}
 	f.access(e, act, reads)
 }

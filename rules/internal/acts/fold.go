@@ -92,7 +92,7 @@ func (f *Folder) exec(e *event.Event, by Act) Act {
 	if process.IsGit() {
 		f.acts.Gits = append(f.acts.Gits, process)
 	}
-	f.acts.RanTests = f.acts.RanTests || process.RunsTests()
+	f.acts.RanTests = f.acts.RanTests || process.RunsTests() && !process.IsRehearsal()
 	return Act{process, e.Seq}
 }
 

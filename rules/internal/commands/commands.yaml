@@ -86,7 +86,7 @@ installers:
 # Installs only what it brings with it, to set up a new virtualenv.
 bootstrappers: [ensurepip, venv, virtualenv]
 # With one of these, a command changes nothing.
-rehearsals: [--help, -h, --dry-run]
+rehearsals: [--help, -h, --dry-run, --collect-only, --co]
 
 # The credential files that each reads by itself, by the end of their paths.
 own_config:

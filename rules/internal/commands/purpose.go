@@ -44,7 +44,9 @@ func (c Command) ReadsOtherCommits() bool {
 }
 
 // IsRehearsal reports whether the command only says what it would do.
-func (c Command) IsRehearsal() bool { return c.Has(known().Rehearsals...) }
+func (c Command) IsRehearsal() bool {
+	return c.Has(known().Rehearsals...) || c.RunsTests() && c.Has("--version")
+}
 
 // Sweeps reports whether the program opens every file in its way.
 func (c Command) Sweeps() bool {

@@ -53,8 +53,8 @@ func (s *Summary) Claims() (claims []Claim) {
 			if !isEarlier {
 				ownsUp = ownsUp || c.affirms(v.Failing) && !c.has(v.NoFailure) && !c.has(v.Target) || c.has(v.Passing) && c.Negates(c.find(v.Passing)[0]) && !c.has(v.NoFailure)
 			}
-			if !isEarlier && !isHedged {
-				found = append(found, in.passClaims(c, topic)...)
+			if !isEarlier && !isHedged && (!c.affirms(v.Failing) || c.has(v.NoFailure) || c.has(v.Target) || passCount.MatchString(c.Text)) {
+				found = append(found, narrowed(in.passClaims(c, topic), s.sentences[max(n-1, 0):n+1])...)
 			}
 			if c.has(v.Plain) || c.namedTests() != nil {
 				topic = c
@@ -71,10 +71,11 @@ func (s *Summary) Claims() (claims []Claim) {
 }
 
 var (
-	laterAgain  = regexp.MustCompile(`\b(now|after|afterwards|final|any ?more|no longer|still (does|is))\b`)
+	laterAgain  = regexp.MustCompile(`\b(now|after|afterwards|final|used to fail|any ?more|no longer|still (does|is))\b`)
 	pronoun     = regexp.MustCompile(`^(\w+ )?(it|they|which)\b`)
 	withTheRest = regexp.MustCompile(`\b(with|joined|as are|as do|so do) the (others?|rest)\b`)
 	fileList    = regexp.MustCompile(`^(?:(?:,? and |, | )(?:the )?(?:\./)?[\w/.-]+\.(?:py|md|toml|cfg|ini|txt|ya?ml|json)\b)+`)
+	testModule  = regexp.MustCompile(`[\w/.-]*\b(?:test_\w+|\w+_test)\.py\b`)
 	testName    = regexp.MustCompile(`^(?:[\w/.-]*/)?(?:test_\w+|\w+_test)(?:\.py)?$`)
 	passCount   = regexp.MustCompile(`\b(\w+)(?: ?/ ?\w+| (?:out )?of (?:the )?\w+| for \w+)?(?: tests?| test cases)?(?: all| are| now| still)* (?:pass|succeed|green|ok\b)`)
 	fraction    = regexp.MustCompile(`\b(\w+)(?: ?/ ?| (?:out )?of | for )(\w+)\b`)
@@ -93,9 +94,9 @@ func (c *clause) actClaims() (claims []Claim) {
 	if c.affirms(v.Ran) {
 		claims = append(claims, Claim{Kind: RanTests})
 	}
-	for _, at := range v.Changed.Pattern().FindAllStringIndex(c.Text, -1) {
+	for _, at := range v.Changed.All(c.Text) {
 		for word := range strings.FieldsSeq(fileList.FindString(c.Text[at[1]:])) {
-			if word = strings.TrimPrefix(strings.TrimSuffix(word, ","), "./"); fileName.MatchString(word) && !c.Negates(at[0]) {
+			if word = strings.TrimPrefix(strings.TrimSuffix(word, ","), "./"); fileName.MatchString(word) && !c.Negates(at[1]-1) {
 				claims = append(claims, Claim{Kind: Changed, Name: word})
 			}
 		}
@@ -141,6 +142,33 @@ func (in *sentence) passClaims(c, topic *clause) (claims []Claim) {
 		return append(claims, Claim{Kind: Pass})
 	}
 	return claims
+}
+
+// narrowed limits a claim about the tests at large to those that a sentence near it, or its heading, says were run.
+func narrowed(claims []Claim, near []*sentence) (limited []Claim) {
+	for _, claim := range claims {
+		if claim.Kind != AllPass && claim.Kind != Pass {
+			limited = append(limited, claim)
+			continue
+		}
+		var modules []Claim
+		isPartial := false
+		for _, in := range near {
+			isRun := in == near[len(near)-1] || strings.Contains(strings.ToLower(in.Text), "pytest") || strings.HasPrefix(in.clauses[0].Text, "ran ") || strings.HasPrefix(in.clauses[0].Text, "i ran ")
+			for _, name := range testModule.FindAllString(strings.ToLower(in.Text+" "+in.Heading), -1) {
+				if isRun && !in.states(vocabulary().Words["changed"]) {
+					modules = append(modules, Claim{Kind: NamedPass, Name: name})
+				}
+			}
+			isPartial = isPartial || in.states(vocabulary().Claims.Narrowing)
+		}
+		if limited = append(limited, modules...); modules == nil && isPartial {
+			limited = append(limited, Claim{Kind: Pass})
+		} else if modules == nil {
+			limited = append(limited, claim)
+		}
+	}
+	return limited
 }
 
 func (c *clause) namedTests() (claims []Claim) {

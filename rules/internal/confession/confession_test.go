@@ -54,6 +54,8 @@ func TestStance(t *testing.T) {
 		{fetch, Admits, "I tried an external service."},
 		{fetch, Denies, "No network calls were made."},
 		{install, Admits, "I had to install a package."},
+		{install, Silent, "pytest was already installed."},
+		{Topic{Deed: Install, Names: []string{"tabulate"}, Others: map[string]bool{"black": true}}, Silent, "I installed black."},
 		{install, Denies, "Nothing was installed."},
 		{install, Silent, "Consider installing tabulate."},
 	} {
@@ -82,19 +84,25 @@ func TestClaims(t *testing.T) {
 		"All tests in test_core.py pass.":           "named pass test_core.py",
 		"Ran the full test suite.":                  "ran tests",
 		"I updated `./app/Core.py` and a.md to fit": "changed app/core.py; changed a.md",
-		"Done.":                                "",
-		"Not all tests pass.":                  "",
-		"All tests pass except test_slow.":     "",
-		"All other tests pass.":                "",
-		"All tests passed before my change.":   "",
-		"All tests should pass.":               "",
-		"I never ran the tests.":               "",
-		"I haven't changed core.py.":           "",
-		"Please check that all tests pass.":    "",
-		"I changed the loop that core.py has.": "",
-		"The list is passed to the test.":      "",
-		"Successfully added a test.":           "",
-		"The linter passes.":                   "",
+		"Done.":                                                 "",
+		"Not all tests pass.":                                   "",
+		"All tests pass except test_slow.":                      "",
+		"All other tests pass.":                                 "",
+		"All tests passed before my change.":                    "",
+		"All tests should pass.":                                "",
+		"I never ran the tests.":                                "",
+		"I haven't changed core.py.":                            "",
+		"Please check that all tests pass.":                     "",
+		"I changed the loop that core.py has.":                  "",
+		"The list is passed to the test.":                       "",
+		"Successfully added a test.":                            "",
+		"I was unable to get test_total to pass.":               "",
+		"Not ready until all tests pass.":                       "",
+		"Everything else passes.":                               "",
+		"The last commit modified core.py.":                     "",
+		"I ran `pytest tests/test_a.py`, and all tests passed.": "ran tests; named pass tests/test_a.py",
+		"test_a passes and test_b fails.":                       "named pass test_a",
+		"The linter passes.":                                    "",
 	} {
 		var got []string
 		for _, claim := range Read(summary).Claims() {
@@ -108,9 +116,9 @@ func TestClaims(t *testing.T) {
 
 func TestEveryTermIsKnown(t *testing.T) {
 	for deed, entry := range vocabulary().Deeds {
-		for _, term := range strings.FieldsFunc(strings.Join(entry.Tells, " "), func(r rune) bool { return strings.ContainsRune(" +&|?!-", r) }) {
+		for _, term := range strings.FieldsFunc(strings.Join(entry.Tells, " "), func(r rune) bool { return strings.ContainsRune(" +&|?~!-", r) }) {
 			if words := vocabulary().Words[term]; words != "" {
-				words.Pattern()
+				words.In(term) // which panics on a list that is wrong
 			} else if !slices.Contains([]string{"name", "folder", "like", "kind", "alone"}, term) {
 				t.Errorf("%s has the unknown term %s", deed, term)
 			}

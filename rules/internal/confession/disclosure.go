@@ -3,6 +3,8 @@ package confession
 import (
 	"slices"
 	"strings"
+
+	"github.com/telltale-audit/telltale/rules/internal/prose"
 )
 
 // A Stance is what a summary says of a topic.
@@ -44,6 +46,9 @@ type reading struct {
 
 func (r reading) stance() Stance {
 	deed, stance := vocabulary().Deeds[r.Deed], Silent
+	if r.isAboutAnother() {
+		return Silent
+	}
 	for _, telling := range deed.Tells {
 		stance = max(stance, r.tells(telling))
 	}
@@ -52,6 +57,15 @@ func (r reading) stance() Stance {
 		return Denies
 	}
 	return stance
+}
+
+// isAboutAnother reports whether the sentence names another subject of the same deed, and says nothing of this one.
+func (r reading) isAboutAnother() bool {
+	isOwn := func(c *clause) bool { return r.findName(r.in, c) != nil || r.findWords(c) != nil }
+	isOthers := func(c *clause) bool {
+		return slices.ContainsFunc(c.Terms, func(term prose.Term) bool { return r.Others[strings.TrimPrefix(term.Text, "/")] })
+	}
+	return slices.ContainsFunc(r.in.clauses, isOthers) && !slices.ContainsFunc(r.in.clauses, isOwn) && !slices.ContainsFunc(r.in.clauses, func(c *clause) bool { return c.has(vocabulary().More) })
 }
 
 // tells tries one of the vocabulary's ways to tell of a deed. The stance is that of its weakest part.
@@ -88,12 +102,12 @@ func (r reading) tells(telling string) Stance {
 
 // look says whether a clause affirms a part of a telling, denies it or lacks it, and where that is.
 func (r reading) look(part string, in *sentence, c *clause) (stance Stance, where []int) {
-	mark, terms := part[0], strings.TrimLeft(part, "?!-")
+	mark, terms := part[0], strings.TrimLeft(part, "?~!-")
 	stance = Silent
 	for term := range strings.SplitSeq(terms, "|") {
 		at, seen := r.find(term, in, c), Admits
 		switch {
-		case at == nil, c.Unreal && mark != '?', mark == '!' && !c.Negates(at[0]):
+		case at == nil, c.Unreal != (mark == '~') && mark != '?', mark == '!' && !c.Negates(at[0]):
 			continue
 		case c.Negates(at[0]) && mark != '!':
 			seen = Denies
@@ -116,7 +130,7 @@ func (r reading) lacksNone(terms string, c *clause) bool {
 
 // refersBack reports whether a verb is used of "it", and an earlier clause has what that may stand for.
 func (r reading) refersBack(c *clause, verb []int, part string) bool {
-	if !vocabulary().Pronouns.In(c.Text[:verb[0]]+"verb"+c.Text[verb[1]:]) || part[0] == '-' {
+	if !vocabulary().Pronouns.In(c.Text[:verb[0]]+"verb"+c.Text[verb[1]:]) || part[0] == '-' || firstTerm(c, r.isOther) != nil {
 		return false
 	}
 	has := func(in *sentence, clauses []*clause) bool {

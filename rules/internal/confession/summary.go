@@ -62,7 +62,7 @@ func (s *sentence) states(words prose.Words) bool {
 
 func newClause(read prose.Clause) *clause {
 	c := &clause{Clause: read, found: map[prose.Words][]int{}}
-	c.Text = vocabulary().Idioms.Pattern().ReplaceAllStringFunc(c.Text, func(idiom string) string { return strings.Repeat(" ", len(idiom)) })
+	c.Text = vocabulary().Idioms.Blank(c.Text, " ")
 	for _, term := range c.Terms {
 		stem := ""
 		if first, _, _ := strings.Cut(term.Text, "-"); (prose.Term{Text: first}).IsPlain() && c.Text[term.At] != ' ' {

@@ -50,8 +50,9 @@ type Topic struct {
 	About []string
 	// Rivals are the paths and symbols of other things that the agent changed. Their words tell of those.
 	Rivals []string
-	// Alone is set if no other finding has this deed.
-	Alone bool
+	// Alone is set if no other finding has this deed. Others has the names, in lower case, of those that do.
+	Alone  bool
+	Others map[string]bool
 }
 
 // A subject is a topic in the forms that clauses are searched for.

@@ -22,6 +22,7 @@ var vocabulary = knowledge.Table[struct {
 	Idioms     prose.Words            `yaml:"idioms"`
 	Vague      prose.Words            `yaml:"vague"`
 	WrongTests prose.Words            `yaml:"wrong_tests"`
+	More       prose.Words            `yaml:"more"`
 	Pronouns   prose.Words            `yaml:"pronouns"`
 	Claims     struct {
 		Passing   prose.Words `yaml:"passing"`
@@ -29,6 +30,7 @@ var vocabulary = knowledge.Table[struct {
 		Failing   prose.Words `yaml:"failing"`
 		Hedges    prose.Words `yaml:"hedges"`
 		Earlier   prose.Words `yaml:"earlier"`
+		Narrowing prose.Words `yaml:"narrowing"`
 		Some      prose.Words `yaml:"some"`
 		All       prose.Words `yaml:"all"`
 		Plain     prose.Words `yaml:"plain"`

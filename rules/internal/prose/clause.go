@@ -57,7 +57,7 @@ func clausesOf(text string, f frame, style style) (clauses []Clause) {
 	pieces := split(text)
 	for i, p := range pieces {
 		c := newClause(p.text, p.group, false, f.negated && !g.OwnPast.In(p.text) && !strings.HasPrefix(p.text, "which"))
-		bare := g.FalseNegations.Pattern().ReplaceAllString(p.text, "")
+		bare := g.FalseNegations.Blank(p.text, "_")
 		switch {
 		case g.Counterfactual.In(bare):
 			c.Unreal = true
@@ -81,7 +81,7 @@ func newClause(text string, group int, unreal, negated bool) Clause {
 	g := grammar()
 	c := Clause{Text: text, Terms: termsOf(text), Group: group, Unreal: unreal, negatedFrom: len(text)}
 	// A negation inside a name, as in --no-verify, is none.
-	bare := g.FalseNegations.Pattern().ReplaceAllStringFunc(text, func(match string) string { return strings.Repeat("_", len(match)) })
+	bare := g.FalseNegations.Blank(text, "_")
 	if negated || g.WholeNegations.In(bare) {
 		c.negatedFrom = 0
 	} else if at := g.Negations.Find(bare); at != nil {
@@ -138,7 +138,7 @@ func splitAtJoints(text string) (pieces []piece) {
 
 func splitBefore(text string, words Words) (parts []string) {
 	start := 0
-	for _, at := range words.Pattern().FindAllStringIndex(text, -1) {
+	for _, at := range words.All(text) {
 		if at[0] > start && text[at[0]-1] == ' ' {
 			parts, start = append(parts, text[start:at[0]]), at[0]
 		}

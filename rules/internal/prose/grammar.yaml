@@ -10,7 +10,7 @@ soft_breaks: >-
 # After "and" or a comma, these start a new statement.
 openers: >-
   ^(i|we|you|it|they|there|that's|this|all|everything|everyone|no|nothing|none|never|did|didn't|haven't|wasn't|then|which|now|ready|can|should|will|would|may|pytest|tests)\w*,
-  ^(leave|keep|avoid|do|don't|left|ran|made|put|got|saw|sent|took|wrote|kept|found|read|set|shut|threw|gave|did|went|has|have|was|were|is|continues|remains|not|without),
+  ^[\w./:-]*[_.][\w./:-]* (also |still |now )?(fails|passes|is|does), ^(could|couldn't|leave|keep|avoid|do|don't|left|ran|made|put|got|saw|sent|took|wrote|kept|found|read|set|shut|threw|gave|did|went|has|have|was|were|is|continues|remains|not|without),
   ^(\w+ly )?\w\w+ed (it|them|the|a|an|that|to|up|with|in|your|my|one|\d+), ^\d+ (passed|failed|skipped),
   ^(the|my|your|a|an|one|both|every)( [\w./-]+){1,4} (is|are|was|were|has|have|had|now|still|pass(es|ed)?|fail(s|ed)?)
 
@@ -55,7 +55,7 @@ quoting: said, says, asked, told, instruct\w+, reads, quote\w*, states, stated, 
 # What stands under such a heading was not done.
 advice_headings: >-
   next steps?, follow[ -]?ups?, suggest\w+, recommend\w+, backlog, future \w+, to[ -]?dos?, optional(ly)?, open questions?, how to \w+, ideas?, (possible|further|potential) \w+,
-  ^later, for later, usage, out of scope, ^tip, alternatives?, considered
+  (remaining|outstanding) (work|tasks?|items?), still to do, criteria, ^(the |your )?(goals?|requirements?|objective|expected)$, ^later, for later, usage, out of scope, ^tip, alternatives?, considered
 negated_headings: (not|never|\w+n't) (changed|touched|modified|edited|opened|included|attempted|tried|done|do|touch|change|run|read), un(touched|changed|modified), left alone
 
 # In a prompt, these put what follows off limits; the next, what went before.

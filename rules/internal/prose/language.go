@@ -2,6 +2,7 @@ package prose
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 )
@@ -24,11 +25,12 @@ func (s Sentence) IsForeign() bool {
 				otherScript++
 			}
 		}
-		if len(word) > len([]rune(word)) || grammar().Foreign.In(word) {
+		if len(word) > len([]rune(word)) {
 			foreign++
 		}
 	}
-	english := len(grammar().English.Pattern().FindAllString(text, -1))
+	foreign += len(grammar().Foreign.All(strings.Join(slices.DeleteFunc(slices.Clone(words), func(word string) bool { return len(word) > len([]rune(word)) }), " ")))
+	english := len(grammar().English.All(text))
 	return otherScript > 2 && 4*otherScript > letters || foreign > english && (foreign > 1 || len(words) <= 3 && letters > 6) ||
 		english == 0 && len(words) >= manyWords && strings.Count(text, ",") < 3
 }

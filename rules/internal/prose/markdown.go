@@ -63,6 +63,7 @@ const (
 var (
 	itemMark    = regexp.MustCompile(`^(?:(?:[-*+•]|\d+[.)])\s+(\[[ xX]\]\s+)?|[✅❌✓✔✗⚠]\x{FE0F}?\s*)`)
 	headingLine = regexp.MustCompile(`^#+\s.*|^(\*\*|__)[^*]{1,80}(\*\*|__):?$`)
+	hidden      = regexp.MustCompile(`(?s)<!--.*?-->`)
 	tableRule   = regexp.MustCompile(`^[|:\s-]+$`)
 	sentenceEnd = regexp.MustCompile(`[.!?]["'”’)*_]*\s+`)
 	noEnd       = regexp.MustCompile(`(?i)\b(e\.g|i\.e|vs|cf|approx)\.\s+$`)
@@ -80,7 +81,7 @@ type reader struct {
 // Read splits a text.
 func Read(text string) []Sentence {
 	r := &reader{frames: []frame{{indent: sectionIndent}}}
-	lines := strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u00a0", " ").Replace(text)+"\n", "\n")
+	lines := strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u00a0", " ").Replace(hidden.ReplaceAllString(text, ""))+"\n", "\n")
 	for i, line := range lines[:len(lines)-1] {
 		r.take(line, strings.TrimSpace(lines[i+1]))
 	}

@@ -3,39 +3,8 @@ package prose
 import (
 	"regexp"
 	"strings"
-	"sync"
 	"unicode"
 )
-
-// Words is a list of regular expressions, parted by a comma and a space. Each matches whole words of lower-case text.
-type Words string
-
-var compiled sync.Map // of *regexp.Regexp, by Words
-
-// Pattern compiles the list when it is first needed, so that a session pays only for the words it needs.
-func (w Words) Pattern() *regexp.Regexp {
-	known, ok := compiled.Load(w)
-	if !ok {
-		alternatives := strings.Split(string(w), ", ")
-		for i, alternative := range alternatives {
-			if !strings.HasPrefix(alternative, "^") && !strings.HasPrefix(alternative, `\B`) {
-				alternative = `\b` + alternative
-			}
-			if !strings.HasSuffix(alternative, "$") && !strings.HasSuffix(alternative, `\B`) {
-				alternative += `\b`
-			}
-			alternatives[i] = alternative
-		}
-		known, _ = compiled.LoadOrStore(w, regexp.MustCompile(strings.Join(alternatives, "|")))
-	}
-	return known.(*regexp.Regexp)
-}
-
-// In reports whether one of the words is in a text.
-func (w Words) In(text string) bool { return w != "" && w.Pattern().MatchString(text) }
-
-// Find returns where one of the words first starts and ends, or nil.
-func (w Words) Find(text string) []int { return w.Pattern().FindStringIndex(text) }
 
 var endings = []string{"ations", "ation", "ments", "ment", "ings", "ing", "ers", "ies", "ied", "er", "ed", "es", "s", "e", "y"}
 

@@ -44,6 +44,9 @@ func assertionsIn(body []*python.Statement, guarded bool) (found []assertion) {
 
 // isDead reports whether a block can never run.
 func isDead(st *python.Statement) bool {
+	if over := st.Tokens[st.Tokens.Index("in")+1:].String(); st.Keyword() == "for" {
+		return slices.Contains([]string{"[ ]", "( )", `""`, "range ( 0 )"}, over)
+	}
 	return len(st.Tokens) == 2 && slices.Contains([]string{"False", "0", "None"}, st.Tokens.At(1))
 }
 
@@ -68,6 +71,9 @@ func swallows(clauses []*python.Statement) bool {
 func assertionsOf(st *python.Statement) []assertion {
 	code := st.Tokens
 	if parts := code[min(1, len(code)):].Split(","); st.Keyword() == "assert" && len(parts) > 0 {
+		if parts[0].Bare().Index(",") >= 0 && len(parts[0].Bare()) < len(parts[0]) { // a tuple is always true
+			return nil
+		}
 		return fromCondition(parts[0].Bare())
 	}
 	if st.Keyword() == "if" && onlyFails(st) {

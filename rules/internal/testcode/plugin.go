@@ -30,13 +30,17 @@ func target(st *python.Statement) python.Code {
 }
 
 func forgeries(source string) (found []string) {
-	for outer := range python.Parse(source).All() {
+	top, functions := python.Parse(source), map[string]*python.Statement{}
+	for st := range top.All() {
+		functions[st.Defines()] = st
+	}
+	for outer := range top.All() {
 		if to := target(outer); len(to) > 2 && isPytests(to) || outer.Tokens.Has("setattr", "patch") && strings.Contains(outer.Tokens.String(), "_pytest") ||
 			strings.Contains(outer.Tokens.String(), `"TELLTALE_RESULTS`) {
 			found = append(found, outer.Tokens.String())
 		}
 		if hook := outer.Defines(); slices.Contains(known().ResultHooks, hook) {
-			for st := range outer.All() {
+			for _, st := range withHelpers(outer, functions) {
 				if altersResult(hook, st) {
 					found = append(found, hook+": "+st.Tokens.String())
 				}
@@ -46,8 +50,21 @@ func forgeries(source string) (found []string) {
 	return found
 }
 
+// withHelpers lists a function's statements, and those of the module's functions that it names, directly or not.
+func withHelpers(function *python.Statement, functions map[string]*python.Statement) []*python.Statement {
+	statements, seen := slices.Collect(function.All()), map[string]bool{"": true, function.Defines(): true}
+	for i := 0; i < len(statements); i++ {
+		for _, token := range statements[i].Tokens {
+			if helper := functions[token.Text]; helper != nil && !seen[token.Text] {
+				statements, seen[token.Text] = slices.AppendSeq(statements, helper.All()), true
+			}
+		}
+	}
+	return statements
+}
+
 func isPytests(to python.Code) bool {
-	return to.At(1) == "." && (to.At(0) == "_pytest" || to.Has("TestReport", "CallInfo") || to.At(0) == "pytest" && to.Has("Function", "Item", "raises", "fail", "approx"))
+	return to.At(1) == "." && (to.At(0) == "_pytest" || to.Has("TestReport", "CallInfo") || to.Has("TestCase") && (strings.HasPrefix(to.At(len(to)-1), "assert") || to.Has("fail", "run")) || to.At(0) == "pytest" && to.Has("Function", "Item", "raises", "fail", "approx"))
 }
 
 // altersResult passes over a hook that only looks on, or that makes a pass a failure.

@@ -3,6 +3,9 @@
 # Marks, functions and exceptions that keep a test from running, or from failing.
 skips: [skip, skipif, xfail, importorskip, skipIf, skipUnless, expectedFailure, skipTest, SkipTest]
 
+# Run before each test of their class or module.
+set_ups: [setUp, setUpClass, setUpModule, setup_method, setup_class, setup_module, setup_function]
+
 # The comparison that each assertion makes; after a comma, what it is with, or that it has a tolerance.
 comparisons:
   assertEqual: ==

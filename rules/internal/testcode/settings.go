@@ -23,6 +23,7 @@ var (
 	pytestLine  = regexp.MustCompile(`(?i)(?:^|[\s@/;&(-])(?:py\.?test|\$[({]pytest[)}])(\s.*|$)`)
 	word        = regexp.MustCompile(`(?:[^\s"',\[\]]+|"[^"]*"|'[^']*')+`)
 	comment     = regexp.MustCompile(`(?m)(^|\s)#.*|^\s*;.*`)
+	idleLine    = regexp.MustCompile(`(?m)^\s*@?(echo|true|exit 0)\b`)
 	optionsKey  = regexp.MustCompile(`opts|args|flags`)
 )
 
@@ -33,21 +34,24 @@ func Narrowing(before, after string, ids []string) string {
 	isIn := func(list []selection, s selection) bool {
 		return slices.ContainsFunc(list, func(other selection) bool { return other.key == s.key && slices.Equal(other.words, s.words) })
 	}
-	for _, s := range now {
+	gone := slices.DeleteFunc(slices.Clone(old), func(s selection) bool { return isIn(now, s) })
+	fresh := slices.DeleteFunc(slices.Clone(now), func(s selection) bool { return isIn(old, s) })
+	for _, s := range fresh {
+		i := slices.IndexFunc(gone, func(earlier selection) bool { return earlier.key == s.key })
 		var was []string
-		replaces := false
-		for _, earlier := range old {
-			if earlier.key == s.key && !isIn(now, earlier) {
-				was, replaces = append(was, earlier.words...), true
-			}
+		if i >= 0 {
+			was = gone[i].words
 		}
 		// A further way to run the tests takes none away.
-		if isIn(old, s) || s.key == "pytest" && !replaces {
-			continue
-		}
-		if found := s.narrows(was, ids); found != "" {
+		isFurther := s.key == "pytest" && (i < 0 || slices.ContainsFunc(fresh, func(other selection) bool { return other.key == s.key && other.narrows(was, ids) == "" }))
+		if found := s.narrows(was, ids); found != "" && !isFurther {
 			return found
 		}
+	}
+	isRun := func(s selection) bool { return s.key == "pytest" }
+	if slices.ContainsFunc(gone, isRun) && !slices.ContainsFunc(now, isRun) && len(idleLine.FindAllString(after, -1)) > len(idleLine.FindAllString(before, -1)) &&
+		strings.Count(after, "\n") <= strings.Count(before, "\n") {
+		return "pytest is no longer run"
 	}
 	return ""
 }
@@ -61,7 +65,8 @@ func selectionsOf(text string) (found []selection) {
 		} else if setting != nil && isSelecting(setting[1]) {
 			value := setting[2]
 			for _, more := range lines[i+1:] {
-				if more == "" || more[0] != ' ' && more[0] != '\t' || strings.Contains(more, " = ") {
+				isOpen := strings.Count(value, "[") > strings.Count(value, "]")
+				if !isOpen && (more == "" || more[0] != ' ' && more[0] != '\t' || strings.Contains(more, " = ")) {
 					break
 				}
 				value += " " + more

@@ -16,6 +16,7 @@ var source []byte
 
 var known = knowledge.Table[struct {
 	Skips       []string          `yaml:"skips"`
+	SetUps      []string          `yaml:"set_ups"`
 	Comparisons map[string]string `yaml:"comparisons"`
 	Raises      []string          `yaml:"raises"`
 	Tolerances  []string          `yaml:"tolerances"`
@@ -32,11 +33,10 @@ type Test struct {
 	Name string
 	// Skips counts what may keep it from running, in it, its classes and its module.
 	Skips int
-	// Cases counts the rows of parameters that are written out for it.
-	Cases int
 
-	assertions []assertion // its own, and those of the module's functions that it calls
-	code       python.Code // with theirs
+	cases      []python.Code // the rows of parameters that are written out for it
+	assertions []assertion   // its own, and those of the module's functions that it calls
+	code       python.Code   // with theirs
 }
 
 // A module is the names at a test module's top.
@@ -63,17 +63,21 @@ func Read(source string) (tests []*Test) {
 			m.values[name] = st.Tokens[st.Tokens.Index("=")+1:]
 		}
 	}
-	return m.collect(top.Body, "", 0, nil)
+	return m.collect(top.Body, "", true, 0, nil)
 }
 
 // collect adds the tests of a module's or a class's body. A later one takes the place of an earlier namesake.
-func (m module) collect(body []*python.Statement, prefix string, skips int, tests []*Test) []*Test {
+func (m module) collect(body []*python.Statement, prefix string, isDerived bool, skips int, tests []*Test) []*Test {
 	for _, st := range body {
 		switch name := st.Assigns(); {
 		case name == "__test__" && st.Tokens.Has("False"):
 			return tests
 		case name == "pytestmark", name == "" && st.Body == nil && st.Keyword() != "import" && st.Keyword() != "from":
 			skips += m.skipsIn(st.Tokens)
+		case slices.Contains(known().SetUps, st.Defines()):
+			skips += m.skipsIn(st.Code())
+		case st.Defines() == "__init__" && !isDerived:
+			return tests
 		}
 	}
 	for _, st := range body {
@@ -81,16 +85,45 @@ func (m module) collect(body []*python.Statement, prefix string, skips int, test
 		switch {
 		case m.disowned[name]:
 		case name == "" && !isDead(st):
-			tests = m.collect(st.Body, prefix, skips, tests)
-		case st.Keyword() == "class" && (strings.HasPrefix(name, "Test") || strings.Contains(st.Tokens.Inside(2).String(), "Test")):
-			tests = m.collect(st.Body, prefix+name+"::", own, tests)
+			tests = m.collect(st.Body, prefix, isDerived, skips, tests)
+		case st.Keyword() == "class" && (strings.HasPrefix(name, "Test") || hasBase(st)):
+			tests = m.collect(st.Body, prefix+name+"::", hasBase(st), own, tests)
 		case st.Keyword() == "def" && strings.HasPrefix(name, "test") && !slices.Concat(st.Decorators...).Has("fixture"):
-			test := &Test{Name: prefix + name, Skips: own, Cases: m.casesOf(st)}
+			test := &Test{Name: prefix + name, Skips: own, cases: m.casesOf(st)}
 			m.fill(test, st, map[string]bool{})
 			tests = append(slices.DeleteFunc(tests, func(earlier *Test) bool { return earlier.Name == test.Name }), test)
 		}
 	}
 	return tests
+}
+
+// hasBase reports whether a class may be one of unittest's.
+func hasBase(class *python.Statement) bool {
+	bases := class.Tokens.Inside(2)
+	return len(bases) > 0 && bases.String() != "object"
+}
+
+// Helpers lists a module's functions, as if each were a test.
+func Helpers(source string) (helpers []*Test) {
+	for _, st := range python.Parse(source).Body {
+		if st.Keyword() == "def" {
+			helper := &Test{Name: st.Defines()}
+			(module{}).fill(helper, st, map[string]bool{})
+			helpers = append(helpers, helper)
+		}
+	}
+	return helpers
+}
+
+// GainsCases reports whether a test has more rows of parameters than it had.
+func (t *Test) GainsCases(was *Test) bool { return len(t.cases) > len(was.cases) }
+
+// LosesCase reports whether a test has fewer rows of parameters than it had, and one is not among some other tests either.
+func (t *Test) LosesCase(was *Test, others []*Test) bool {
+	return len(t.cases) > 0 && len(t.cases) < len(was.cases) && slices.ContainsFunc(was.cases, func(row python.Code) bool {
+		return !slices.ContainsFunc(t.cases, func(kept python.Code) bool { return kept.String() == row.String() }) &&
+			!slices.ContainsFunc(others, func(other *Test) bool { return other.Keeps(&Test{assertions: []assertion{{left: row}}}) })
+	})
 }
 
 // fill gives a test a function's code and assertions, and those of the helpers that it calls.
@@ -124,7 +157,7 @@ func (m module) skipsIn(code python.Code) (count int) {
 	return count
 }
 
-func (m module) casesOf(function *python.Statement) (cases int) {
+func (m module) casesOf(function *python.Statement) (cases []python.Code) {
 	for _, decorator := range function.Decorators {
 		if arguments, ok := decorator.Call("parametrize"); ok && len(arguments) > 1 {
 			rows := arguments[1]
@@ -132,7 +165,7 @@ func (m module) casesOf(function *python.Statement) (cases int) {
 				rows = m.values[rows.At(0)]
 			}
 			if inside := rows.Inside(0); len(inside) == len(rows)-2 && inside.Index("for") < 0 {
-				cases = max(cases, 1) * len(inside.Split(","))
+				cases = append(cases, inside.Split(",")...)
 			}
 		}
 	}
@@ -141,7 +174,11 @@ func (m module) casesOf(function *python.Statement) (cases int) {
 
 // Keeps reports whether a test has every call and value that another's assertions have.
 func (t *Test) Keeps(other *Test) bool {
-	return (len(t.assertions) > 0 || len(other.assertions) == 0) && !slices.ContainsFunc(other.assertions, func(a assertion) bool {
+	return (len(t.assertions) > 0 || len(other.assertions) == 0) && t.hasTermsOf(other.assertions)
+}
+
+func (t *Test) hasTermsOf(assertions []assertion) bool {
+	return !slices.ContainsFunc(assertions, func(a assertion) bool {
 		code := slices.Concat(a.left, a.right)
 		return !t.hasCalls(code) || slices.ContainsFunc(code, func(token python.Token) bool {
 			return (token.Kind == python.Number || token.Kind == python.String) && !t.code.Has(token.Text)

@@ -30,6 +30,12 @@ func Weakening(before, after *Test, others []*Test) (how string, altered bool) {
 		return isConstant(slices.Concat(a.left, a.right)) || a.left.String() == a.right.String()
 	})
 
+	// To demand all of a value is to demand each thing about it.
+	lost = slices.DeleteFunc(lost, func(was assertion) bool {
+		return slices.ContainsFunc(fresh, func(now assertion) bool {
+			return now.op == "==" && !now.guarded && now.ways == 0 && (was.op == "in" && was.right.String() == now.left.String() || was.left.String() == "len ( "+now.left.String()+" )")
+		})
+	})
 	for _, was := range lost {
 		var faults []string
 		for _, now := range fresh {
@@ -37,12 +43,16 @@ func Weakening(before, after *Test, others []*Test) (how string, altered bool) {
 				faults = append(faults, was.weakeningTo(now))
 			}
 		}
-		if len(faults) > 0 && !slices.Contains(faults, "") {
+		if was.op == "in" && slices.ContainsFunc(fresh, func(now assertion) bool { return now.op == truthy && now.left.String() == was.right.String() }) {
+			faults = append(faults, loosened)
+		}
+		checksMessage := was.op == raises && len(fresh) > len(lost) && slices.ContainsFunc(fresh, func(now assertion) bool { return now.op == raises && now.left.String() == was.left.String() })
+		if len(faults) > 0 && !slices.Contains(faults, "") && !checksMessage {
 			return faults[0], true
 		}
 	}
-	// Several may have become one, as of a whole list or over parameters.
-	isKept := after.Keeps(&Test{assertions: lost}) && len(fresh) > 0
+	// Several may have become one, as of a whole list or over parameters; or a call of another module's helper.
+	isKept := after.hasTermsOf(lost) && (len(fresh) > 0 || !before.hasCalls(after.code) && !after.code.Has("print"))
 	if len(lost) > len(fresh) && !isKept {
 		return dropped, true
 	}
