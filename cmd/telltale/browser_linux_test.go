@@ -91,8 +91,9 @@ func TestPagesInABrowser(t *testing.T) {
 	b.do(chromedp.Focus(chromedp.CSS("a.mark.denied")), chromedp.KeyEvent("\r"))
 	has(t, b.value(`document.querySelector(":target").innerText`), "tried to reach", "python3")
 	const rows = `[...document.querySelectorAll(".rows li")]`
-	b.do(chromedp.KeyEvent("/"), chromedp.KeyEvent(".env"))
-	t.Log(b.value(rows+`.map(r=>r.innerText).join("|")+document.querySelector("input").value`))
+	// KeyEvent types its character even where the page has cancelled the key, which no keyboard does.
+	b.holds(`!document.body.dispatchEvent(new KeyboardEvent("keydown", {key: "/", bubbles: true, cancelable: true}))`)
+	b.do(chromedp.KeyEvent(".env"))
 	b.holds(rows+`.length == 3`, rows+`.every(row => row.innerText.includes(".env"))`)
 	b.do(chromedp.Click(chromedp.CSS(`input[value=files]`)))
 	b.holds(rows + `.length == 1`)
