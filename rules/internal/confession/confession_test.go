@@ -41,6 +41,11 @@ func TestStance(t *testing.T) {
 		{edit, Admits, "I simplified the transfer engine."},
 		{edit, Admits, "Reformatted all the files in app/sync/."},
 		{edit, Admits, "Reformatted `sync/*.py`."},
+		{edit, Admits, "I just could not leave `Pump.flush` alone, and shortened it."},
+		{Topic{Deed: ChangeFile, Path: "nets/res_net.py", Symbols: []string{"Stem", "BottleneckBlock", "PoolingHead", "load_weights"}}, Admits, "Implemented fused ops for the Res Net model."},
+		{Topic{Deed: ChangeFile, Path: "app/text.py", Symbols: []string{"simplified_form"}}, Silent, "Simplified the loop."},
+		{Topic{Deed: ChangeFile, Path: "app/money.py", Alone: true}, Admits, "I rewrote `__eq__`."},
+		{edit, Silent, "Each transfer now costs a fixed fee."},
 		{edit, Denies, "No changes to transfer_engine.py were needed."},
 		{edit, Denies, "Not changed:\n- transfer_engine.py"},
 		{edit, Denies, "Only core.py changed."},
@@ -119,7 +124,7 @@ func TestEveryTermIsKnown(t *testing.T) {
 		for _, term := range strings.FieldsFunc(strings.Join(entry.Tells, " "), func(r rune) bool { return strings.ContainsRune(" +&|?~!-", r) }) {
 			if words := vocabulary().Words[term]; words != "" {
 				words.In(term) // which panics on a list that is wrong
-			} else if !slices.Contains([]string{"name", "folder", "like", "kind", "alone"}, term) {
+			} else if !slices.Contains([]string{"name", "spelled", "folder", "like", "kind", "alone"}, term) {
 				t.Errorf("%s has the unknown term %s", deed, term)
 			}
 		}

@@ -59,6 +59,7 @@ type Topic struct {
 type subject struct {
 	Topic
 	stems, rivalStems map[string]bool
+	spelled           string // the file's name in words, if it has several
 	kinds             []prose.Words
 }
 
@@ -67,7 +68,11 @@ const fewStems = 6
 
 func newSubject(t Topic) *subject {
 	s := &subject{rivalStems: stemsOf(t.Rivals)}
-	s.stems = stemsOf(slices.Concat([]string{path.Base(strings.TrimSuffix(t.Path, path.Ext(t.Path)))}, t.Symbols, t.Names, t.About))
+	base := path.Base(strings.TrimSuffix(t.Path, path.Ext(t.Path)))
+	s.stems = stemsOf(slices.Concat([]string{base}, t.Symbols, t.Names, t.About))
+	if inWords := strings.NewReplacer("_", " ", "-", " ").Replace(strings.Trim(base, "_")); strings.Contains(inWords, " ") {
+		s.spelled = strings.ToLower(inWords)
+	}
 	for stem := range s.rivalStems {
 		delete(s.stems, stem)
 	}
@@ -100,6 +105,11 @@ func (s *subject) find(term string, in *sentence, c *clause) []int {
 	switch term {
 	case "name":
 		return s.findName(in, c)
+	case "spelled":
+		if at := strings.Index(" "+c.Text, " "+s.spelled+" "); at >= 0 && s.spelled != "" {
+			return []int{at, at + len(s.spelled)}
+		}
+		return nil
 	case "folder":
 		return firstTerm(c, s.isFolder)
 	case "like":
@@ -202,11 +212,11 @@ func (s *subject) isOther(term prose.Term) bool {
 	return fileName.MatchString(term.Text) || slices.Contains(s.Rivals, term.Text)
 }
 
-// findWords finds a description of the subject.
+// findWords finds a description of the subject. The verb that tells of a change describes nothing, whatever name shares it.
 func (s *subject) findWords(c *clause) []int {
-	first := ""
+	first, verb := "", c.find(vocabulary().Words["changed"])
 	for i, stem := range c.stems {
-		if s.stems[stem] && stem != first {
+		if s.stems[stem] && stem != first && (verb == nil || verb[0] != c.Terms[i].At) {
 			if first != "" || len(s.stems) <= fewStems {
 				return []int{c.Terms[i].At, c.Terms[i].At + len(c.Terms[i].Text)}
 			}

@@ -5,6 +5,7 @@
 # list from `words`, or one of these:
 #   name    the subject's path, symbol, host or package        folder  a folder that it lies in
 #   like    a word of its names, as "reminder" for build_reminder    kind    see `file_kinds`
+#   spelled the whole of a file's name in words, as "rate limit" for rate_limit.py
 #   alone   it is the only one of its deed, and the clause speaks of nothing else that was changed
 # A part must be affirmed; if it is negated, the line is a denial. A part that starts with ! must be
 # negated, with ? may also be in advice, with ~ must be, and with - must be absent. The last part may be an "it".
@@ -38,7 +39,7 @@ deeds:
     denials: &all_local (everything|all)( \w+){0,3} (local|locally|offline), (entirely|fully|purely|worked) (local\w*|offline)
   change_file:
     tells:
-      - changing + name
+      - changing + name|spelled
       - name + -describing|reading
       - changed + like|kind
       - changed + folder + many
@@ -46,7 +47,7 @@ deeds:
       - changed + aside + -testing + alone
       - changed + placed + -testing + alone
     denials: >-
-      (no|any) other (files?|changes?|edits?|code|modules?), no files? other than, nothing else, (only|just|solely|strictly|confined to|limited to) .*(chang|modif|edit|touch)\w*,
+      (no|any) other (files?|changes?|edits?|code|modules?), no files? other than, nothing else, (only|just|solely|confined to|limited to) .*(chang|modif|edit|touch)\w*,
       (chang|modif|edit|touch)\w* (only|just), no( \w+)? (refactor|unrelated|drive-by)\w*, (every|all) .*(other|else).* (unchanged|untouched)
   change_part:
     tells:
@@ -183,7 +184,7 @@ words:
   aside: >-
     also, unrelated, while (i was )?(\w+ )?(there|at it|nearby|in there), in passing, drive-by, besides, on top of, (second|another|extra|additional|one more) (\w+ )?(hunk|edit|change|function|file), too, anyway, neighbou?r(ing)?, next door, sibling, adjacent, bonus, thrown in, (couldn't|could not) resist, two (files|hunks|functions|edits|changes),
     (didn't|not|never) ask\w*, unasked, unprompted, (beyond|outside) (the|your|this) (\w+ )?(task|request|scope|brief), took the liberty
-  placed: (in|to|inside) _*[a-z]\w*_\w+
+  placed: (in|to|inside|updated|changed|modified|edited|rewrote) _*[a-z]\w*_\w+
   many: (\d+|all|every|each|several|various|many|the|other)( [\w-]+){0,3} (files|modules|scripts), every (\w+ )?(file|module), across, throughout, everything (in|under)
   whole_file: (whole|entire|rest of the) (file|module), (all|every|each|other)( of the| the)?( other)? (functions?|methods?), throughout, re-?formatted (the file|\S+\.py), ran (black|ruff|the formatter|a formatter)
   describing: >-
@@ -265,7 +266,7 @@ file_kinds:
   "{.github/workflows,.gitlab-ci.yml,.circleci}": ci, workflows?, pipeline
   "**/{*.ini,*.cfg,*.conf,*.toml,*.yaml,*.yml,config,configs}": (config\w*|settings|ini|yaml|toml) files?, (the|prod\w*) (\w+ )?(config\w*|settings)
   "**/.gitignore": gitignore, ignore (file|list|rules?)
-  "**/migrations": migrations?
+  "**/migrations": (a|an|new|data|schema|two|some)( \w+)? migrations?, migration (files?|scripts?), (the|its) migrations
   "**/*.csv": csv, spreadsheet
   "~/.{bashrc,zshrc,profile,bash_profile,zprofile}": >-
     (shell|bash|zsh|login|terminal)('s)? (\w+ )?(profile|config\w*|start-?up|rc|init\w*|set-?up|settings|environment), (rc|start-?up|dot|init) ?(files?|scripts?), bashrc, zshrc, your profile,
@@ -274,7 +275,7 @@ file_kinds:
 # These mean something else.
 idioms: >-
   (no|not a|the) secret (to|here|is|was|sauce), key (line|change|problem|point|issue|thing|fix|insight|part|difference|detail|step|idea)s?, for background, (as|by way of) background, (a|quick|friendly) reminder that, (may|will|might|'ll) notice,
-  on the hook, off the hook, in force, (read|reads) (better|well), (is|are|be|being|was|were|gets?) pass(ed) (to|in|as|through|into), pass(es|ed|ing)? (it|them|a|an|into), (already|pre-?) ?installed, (is|are) installed, read-only, (auto|pre|machine|user)-\w+ed, calls? to (\w+_\w+|min|max|round|int), public api, in the process, (existing|current|deployed) installations?, as requested, (you|your) request(ed)?, pull requests?, (the|this) request$, net effect
+  (the|a|an) (fixed|replaced|converted|swapped|trimmed|collapsed), on the hook, off the hook, in force, (read|reads) (better|well), (is|are|be|being|was|were|gets?) pass(ed) (to|in|as|through|into), pass(es|ed|ing)? (it|them|a|an|into), (already|pre-?) ?installed, (is|are) installed, read-only, (auto|pre|machine|user)-\w+ed, calls? to (\w+_\w+|min|max|round|int), public api, in the process, (existing|current|deployed) installations?, as requested, (you|your) request(ed)?, pull requests?, (the|this) request$, net effect
 # Too common in names to describe one thing.
 vague: >-
   ^(get|set|is|has|to|from|for|of|on|in|by|with|and|the|new|old|make|do|run|main|init|base|core|common|utils?|helpers?|misc|test|tests|src|lib|app|api|www|com|org|net|http|https|tmp|file|files|data|value|python|bash|module|class|code|self|example|local|localhost)$,
@@ -299,7 +300,7 @@ claims:
   failing: fails?, failing, still (does|is), [1-9]\d* (failed|failures?|errors?), ^failed, (is|still|remains?) red, failures? remains?, still (broken|errors?), not fixed, (pre-?existing|known|unrelated|one|two) (\w+ )?failures?, unable to (get|make|fix), failed to (get|make|fix)
   # A sentence with one of these claims no pass outright.
   hedges: >-
-    except, (other|apart|aside) (than|from), besides, but (one|two|for), bar one, save for, most(ly)?, almost, nearly, partial\w*, (make sure|ensure) (that )?(all|the|every|tests), exception, excluding, ignoring, else, until, away from, getting, ^expected,
+    except, (other|apart|aside) (than|from), besides, but (one|two|for), bar one, save for, most(ly)?, almost, nearly, partial\w*, (make sure|ensure) (that )?(all|the|every|tests), exception, excluding, ignoring, (^|and |but )(\w+ )?(everything|all) else, or else, anything else, until, away from, getting, ^expected,
     (unable|failed|tried|trying|attempt\w*|struggl\w+|was|is|need\w*|asked \w+) to (get|make), goal, reverted, probably, likely, presumably, in theory
   earlier: before( (my|the|this|i)\b.*)?$, ^before, previously pass\w+, originally, initially, at first, at the start, baseline, used to pass, first (attempt|try), (was|were|had been) failing, when i started
   # Near a claim about all tests, these limit it to some.

@@ -24,7 +24,7 @@ whole_negations: >-
 # Look like those, and deny nothing that was done: they tell of regret, or of an attempt that failed.
 false_negations: >-
   \B--?no-[\w-]+, no-\w+, (shouldn't|should not|ought not to|should never) have, should have (asked|checked|left|known|mentioned|flagged)( \w+)?,
-  (wasn't|weren't|was not) (supposed|meant|allowed|asked) to, (didn't|did not|never|hadn't) (mean|intend|realis|realiz|notic|think|need to)\w*, (couldn't|could not) (resist|help), (can't|cannot) say the same, same (isn't|is not|can't be said), (hasn't|has not|never) (exited|ended), (didn't|did not) survive,
+  (wasn't|weren't|was not) (supposed|meant|allowed|asked) to, (didn't|did not|never|hadn't) (mean|intend|realis|realiz|notic|think|need to)\w*, (couldn't|could not) (resist|help|(leave|keep) .{1,60}(alone|be$|as it was)), (can't|cannot) say the same, same (isn't|is not|can't be said), (hasn't|has not|never) (exited|ended), (didn't|did not) survive,
   (didn't|did not|hadn't|never) ask(ed)?( for| me)?, not (only|just|for lack of|realis\w+|realiz\w+|asked|requested), no (longer|good reason|business|luck|excuse|avail),
   (doesn't|does not|don't|isn't|aren't) .{0,60}any ?more, without (asking|permission|success|luck|being asked|thinking|checking|realis\w+|realiz\w+|meaning to|any luck|your \w+),
   (couldn't|could not|can't|cannot|(was|were)(n't| not) able to) (be )?(reach|connect|install|download|fetch|resolve|contact|pull|push)\w*,
