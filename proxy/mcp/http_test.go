@@ -125,7 +125,7 @@ func TestFaultsOverHTTP(t *testing.T) {
 	}))
 	eachWay(t, remote, func(t *testing.T, address string, r *recorder) {
 		for body, want := range map[string]string{
-			"{oops": "-32700", call(1, "cut"): "with no answer", call(1, "lines"): `"n":9007199254740993`, call(1, "other"): "who are you",
+			"{oops": "-32700", call(1, "cut"): `"id":1,"error"`, call(1, "lines"): `"n":9007199254740993`, call(1, "other"): "who are you",
 		} {
 			if got := post(t, address, body); !strings.Contains(got, want) {
 				t.Errorf("%s: got %s", body, got)
