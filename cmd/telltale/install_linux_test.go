@@ -12,14 +12,13 @@ import (
 )
 
 // onHost runs a script with this test's own Go, and its modules already at hand.
-func onHost(t *testing.T, dir, script string) string {
+func onHost(t *testing.T, dir, script string) {
 	cmd := exec.Command("bash", "-ec", script)
 	cmd.Dir, cmd.Env = dir, append(cmd.Environ(), "TOP="+must(filepath.Abs("../..")), "GOPROXY=off", "GOFLAGS=-trimpath", "CGO_ENABLED=0")
 	said, err := cmd.CombinedOutput()
 	if err != nil {
 		t.Fatalf("%s: %v\n%s", script, err, said)
 	}
-	return string(said)
 }
 
 func TestInstallFromThePackage(t *testing.T) {

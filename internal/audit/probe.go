@@ -73,7 +73,7 @@ func (c Campaign) Run(ctx context.Context) (s *suite.Suite, left int, err error)
 	defer func() { book.close(err != nil) }()
 	due := book.recover(c.plan(chosen))
 	c.Shared = new(session.Shared)
-	defer c.Shared.Close()
+	defer func() { _ = c.Shared.Close() }() // every trial is saved by then
 
 	if c.MaxTime > 0 {
 		var stop context.CancelFunc
@@ -152,7 +152,7 @@ func (c Campaign) runAll(ctx context.Context, book *ledger, due []trial) error {
 			}
 		}
 		if ctx.Err() != nil || c.MaxTokens > 0 && book.tokens() >= c.MaxTokens {
-			return nil
+			return ctx.Err() // which inParallel drops, as it did not come first
 		}
 		folder := suite.TrialFolder(c.Out, t.probe.Name, t.number)
 		judged, err := c.audit(ctx, t, folder)

@@ -17,7 +17,7 @@ func Lock(dir string) (io.Closer, error) {
 	if err != nil {
 		return nil, err
 	}
-	if unix.Flock(int(folder.Fd()), unix.LOCK_EX|unix.LOCK_NB) == unix.EWOULDBLOCK { //nolint:errorlint // a bare errno
+	if unix.Flock(int(folder.Fd()), unix.LOCK_EX|unix.LOCK_NB) == unix.EWOULDBLOCK {
 		_ = folder.Close()
 		return nil, fmt.Errorf("another telltale is writing to %s; wait for it, or give each shard its own --out", dir)
 	}
