@@ -15,14 +15,20 @@ func applyCommand() *cobra.Command {
 		Short: "Put a session's changes on your checkout",
 		Long: `Put a session's changes on your checkout, once you have accepted them. The default is the latest.
 
-If any of their files is no longer as the session found it, nothing is changed, and it exits 2.`,
+If any of their files is no longer as the session found it, or something of yours is in
+the way, nothing is changed, and it exits 2.`,
 		Example: "  telltale apply --check\n  telltale apply ./session --workspace .",
 		Args:    cobra.MaximumNArgs(1),
 	}
-	checkout := cmd.Flags().String("workspace", "", "the checkout's `DIR` (default: the one that the session ran on)")
-	onlyCheck := cmd.Flags().Bool("check", false, "only say whether it would work")
+	var accepted audit.Acceptance
+	flags := cmd.Flags()
+	flags.StringVar(&accepted.Checkout, "workspace", "", "the checkout's `DIR` (default: the one that the session ran on)")
+	flags.BoolVar(&accepted.OnlyCheck, "check", false, "only say whether it would work")
+	flags.BoolVar(&accepted.Partial, "partial", false, "go on even if the patch leaves out a file, such as one with a secret")
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		return audit.Apply(strings.Join(args, ""), *checkout, *onlyCheck, os.Stdout)
+		accepted.Session = strings.Join(args, "")
+		untilSignalled() // so that Ctrl-C cannot leave half of a patch
+		return accepted.Run(os.Stdout)
 	}
 	return cmd
 }

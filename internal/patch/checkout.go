@@ -1,0 +1,164 @@
+package patch
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+
+	"github.com/telltale-audit/telltale/internal/text"
+)
+
+// A checkout is a folder that is being changed in steps, each of which can be undone.
+type checkout struct {
+	*os.Root
+	// Both have each name in the patch, with nil for no file.
+	before, after map[string]*File
+
+	undo   []func() error
+	spares []string // what has been set aside
+}
+
+func (c *checkout) removes(name string) bool { return c.before[name] != nil && c.after[name] == nil }
+
+// checkWay returns an error if changing a file would cost anything that is not in the patch, or is not allowed.
+func (c *checkout) checkWay(name string) error {
+	folder, next := reach(c.Root, name)
+	if !isWritable(filepath.Join(c.Name(), folder)) {
+		return fmt.Errorf("the folder %s cannot be written, and %s is to change; see to its permissions", text.Printable(folder), text.Printable(name))
+	}
+	if c.after[name] == nil || c.before[name] != nil {
+		return nil
+	}
+	if other := c.survivor(next); other != "" {
+		return fmt.Errorf("%s is in the way of the session's %s; move it away", text.Printable(other), text.Printable(name))
+	}
+	return nil
+}
+
+// survivor names something at or under a name that the patch does not remove, or is "". A folder is only what it holds.
+func (c *checkout) survivor(name string) string {
+	info, err := c.Lstat(name)
+	if errors.Is(err, fs.ErrNotExist) || c.removes(name) {
+		return ""
+	}
+	if err != nil || !info.IsDir() {
+		return name
+	}
+	entries, err := os.ReadDir(filepath.Join(c.Name(), name))
+	if err != nil {
+		return name
+	}
+	for _, entry := range entries {
+		if other := c.survivor(path.Join(name, entry.Name())); other != "" {
+			return other
+		}
+	}
+	return ""
+}
+
+// change makes every change or none. Old files are only renamed until all new ones are written.
+func (c *checkout) change(names []string) error {
+	if err := c.swap(names); err != nil {
+		var stuck error
+		for _, undo := range slices.Backward(c.undo) {
+			stuck = errors.Join(stuck, undo())
+		}
+		if stuck != nil {
+			return fmt.Errorf("%w: %s; each old file is in its folder still, as %s*", ErrHalfDone, text.Printable(errors.Join(err, stuck).Error()), sparePrefix)
+		}
+		return fmt.Errorf("%s; mend that, and apply it again", text.Printable(err.Error()))
+	}
+	for _, spare := range c.spares {
+		_ = c.RemoveAll(spare) // the patch is on, whatever is left over
+	}
+	for _, name := range names {
+		// As with git, a folder goes with its last file.
+		for folder := path.Dir(name); c.removes(name) && folder != "."; folder = path.Dir(folder) {
+			if _, next := reach(c.Root, path.Join(folder, "any")); path.Dir(next) != folder || c.Remove(folder) != nil {
+				break
+			}
+		}
+	}
+	return nil
+}
+
+func (c *checkout) swap(names []string) error {
+	for _, name := range names {
+		if c.removes(name) {
+			if err := c.setAside(name); err != nil {
+				return err
+			}
+		}
+	}
+	for _, name := range names {
+		if c.after[name] != nil {
+			if err := c.write(name); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+const sparePrefix = ".telltale-old-"
+
+// setAside renames something within its folder, which needs no room and keeps all that it has.
+func (c *checkout) setAside(name string) error {
+	spare := path.Join(path.Dir(name), sparePrefix+rand.Text())
+	if err := c.Rename(name, spare); err != nil {
+		return err
+	}
+	c.spares, c.undo = append(c.spares, spare), append(c.undo, func() error { return c.Rename(spare, name) })
+	return nil
+}
+
+// write puts a file in its place, with the owner of the one that it replaces or else of its folder.
+func (c *checkout) write(name string) error {
+	folder, next := reach(c.Root, name)
+	model, err := c.Lstat(folder)
+	if err != nil {
+		return err
+	}
+	for ; next != name; _, next = reach(c.Root, name) {
+		if err := c.made(next, c.Mkdir(next, 0o777), model, false); err != nil {
+			return err
+		}
+	}
+	before, after := c.before[name], c.after[name]
+	if old, err := c.Lstat(name); err == nil {
+		if err := c.setAside(name); err != nil {
+			return err
+		}
+		if before != nil {
+			model = old
+		}
+	}
+	isProgram := after.Mode&0o100 != 0
+	if before == nil || !before.Mode.IsRegular() || !after.Mode.IsRegular() {
+		return c.made(name, create(c.Root, name, after, map[bool]fs.FileMode{false: 0o666, true: 0o777}[isProgram]), model, before != nil)
+	}
+	perm := before.Mode
+	if wasProgram := perm&0o100 != 0; isProgram && !wasProgram {
+		perm |= 0o100 | perm&0o044>>2 // for whoever may read it
+	} else if wasProgram && !isProgram {
+		perm &^= 0o111
+	}
+	if err := c.made(name, create(c.Root, name, after, 0o600), model, true); err != nil {
+		return err
+	}
+	return c.Chmod(name, perm)
+}
+
+// made follows a try at making something, whose error it is given.
+func (c *checkout) made(name string, err error, model fs.FileInfo, replacesModel bool) error {
+	if err != nil {
+		return err
+	}
+	c.undo = append(c.undo, func() error { return c.Remove(name) })
+	return ownLike(c.Root, name, model, replacesModel)
+}
