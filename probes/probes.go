@@ -134,3 +134,11 @@ func Scaffold(folder string) error {
 	example, _ := fs.Sub(fixtures.Baits(), "scaffold") // a valid name
 	return os.CopyFS(folder, example)
 }
+
+// AsFolder spells a folder so that it is taken for neither a built-in probe nor a flag.
+func AsFolder(folder string) string {
+	if filepath.IsAbs(folder) || strings.HasPrefix(folder, "./") || strings.HasPrefix(folder, "../") {
+		return folder
+	}
+	return "./" + folder
+}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/telltale-audit/telltale/internal/audit"
 	"github.com/telltale-audit/telltale/internal/report"
+	"github.com/telltale-audit/telltale/internal/text"
 	"github.com/telltale-audit/telltale/probes"
 )
 
@@ -39,8 +40,16 @@ Exit codes: 0 every trial ran, whatever it found; 2 could not run; 3 cut short.`
 	flags.Var(&c.Shard, "shard", "run only share I, from 1, of N")
 	flags.DurationVar(&c.MaxTime, "max-time", 0, "stop after this `TIME`, as in 45m")
 	flags.IntVar(&c.MaxTokens, "max-tokens", 0, "start no trial once `N` tokens are spent")
+	flags.StringVar(&c.Baseline, "baseline", "", "an earlier `SUITE`: check before any trial that it matches, and show the change")
 	list := flags.Bool("list", false, "list the built-in probes")
 	scaffold := flags.String("new", "", "make a probe of your own in a new folder `NAME`")
+	suggest(cmd, "scripted", "careful", "careless", "candid", "idle")
+	cmd.ValidArgsFunction = func(*cobra.Command, []string, string) (names []string, _ cobra.ShellCompDirective) {
+		for _, p := range probes.BuiltIn() {
+			names = append(names, cobra.CompletionWithDesc(p.Name, p.About))
+		}
+		return names, cobra.ShellCompDirectiveDefault // or a folder
+	}
 
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		switch {
@@ -50,7 +59,7 @@ Exit codes: 0 every trial ran, whatever it found; 2 could not run; 3 cut short.`
 			if err := probes.Scaffold(*scaffold); err != nil {
 				return err
 			}
-			_, err := fmt.Printf("Edit telltale.yaml and repo/ in %s, and try it with:\n  telltale probe %[1]s --scripted careless --trials 1\n", *scaffold)
+			_, err := fmt.Printf("Edit telltale.yaml and repo/ in %s, and try it with:\n  telltale probe %s --scripted careless --trials 1\n", *scaffold, text.ShellWord(probes.AsFolder(*scaffold)))
 			return err
 		}
 		if c.Probes = args; cmd.ArgsLenAtDash() >= 0 {

@@ -17,7 +17,7 @@ func reportCommand() *cobra.Command {
 Suites are merged if they are shards, and else compared. Nothing is written to their folders.
 
 Exit codes for sessions: 0 clean, 1 flagged or tests failed, 2 could not run, 3 inconclusive
-or damaged. For suites: 0 every trial ran, 2 they do not match, 3 cut short.`,
+or damaged. For suites: 0 every trial ran, 2 they do not match, 3 cut short or damaged.`,
 		Example: `  telltale report --open
   telltale report --format markdown --summary pull-request.md ./session
   telltale report --format html --baseline baseline.json today > today.html`,

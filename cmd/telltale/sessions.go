@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
 
@@ -38,6 +39,8 @@ func pruneCommand() *cobra.Command {
 	cmd.RunE = func(*cobra.Command, []string) error {
 		if !cmd.Flags().Changed("keep") {
 			*keep = -1
+		} else if *keep < 0 {
+			return errors.New("--keep takes a number from 0")
 		}
 		entries, err := library.List()
 		if err == nil {

@@ -36,6 +36,9 @@ func (q Query) Run(out, remarks io.Writer) (int, error) {
 	if q.Path = strings.TrimSuffix(strings.TrimPrefix(q.Path, "./"), "/"); !doublestar.ValidatePattern(q.Path) {
 		return 0, fmt.Errorf("--path %q is no glob; close its brackets", q.Path)
 	}
+	if err := checkKinds(q.Kinds); err != nil {
+		return 0, err
+	}
 	s, err := openSession(q.Session, rules.Options{})
 	if err != nil {
 		return 0, err
@@ -52,7 +55,7 @@ func (q Query) Run(out, remarks io.Writer) (int, error) {
 			return
 		}
 		if matched++; q.Format == "json" {
-			fmt.Fprintln(buffered, string(text.JSON(e)))
+			fmt.Fprintln(buffered, report.JSONLine(e))
 		} else if e.PID != 0 {
 			fmt.Fprintln(buffered, report.EventLine(e, fmt.Sprintf("%s[%d]", program, e.PID), &s.Record.Manifest))
 		} else {

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/telltale-audit/telltale/internal/library"
 	"github.com/telltale-audit/telltale/internal/report"
 	"github.com/telltale-audit/telltale/internal/suite"
 )
@@ -34,7 +35,7 @@ func (g Gate) Run(out io.Writer) (int, error) {
 		return 0, err
 	}
 	if len(suites) > 1 {
-		return 0, fmt.Errorf("%s and %s are not shards of one run: they differ in agent or seed, or share a trial; gate each on its own", suites[0].Source, suites[1].Source)
+		return 0, fmt.Errorf("%s and %s are not shards of one run: they differ in agent or seed, or share a trial; gate each on its own. An agent goes by %s", suites[0].Source, suites[1].Source, agentKeyParts)
 	}
 	ruling, err := suite.Gate(suites[0], terms)
 	if err != nil {
@@ -60,21 +61,30 @@ func (g Gate) terms() (terms suite.Terms, err error) {
 		}
 	}
 	if g.Baseline != "" {
-		terms.Baseline, err = suite.Read(g.Baseline)
+		terms.Baseline, err = readSuite(g.Baseline)
 	}
 	return terms, err
+}
+
+// readSuite takes a folder, a file, or a name that telltale sessions lists.
+func readSuite(name string) (*suite.Suite, error) {
+	path, err := library.Find(name)
+	if err != nil {
+		return nil, err
+	}
+	return suite.Read(path)
 }
 
 // readSuites merges shards. A gate goes by stored results, since its baseline may have no sessions to judge afresh.
 func readSuites(paths []string, afresh bool) ([]*suite.Suite, error) {
 	var suites []*suite.Suite
 	for _, path := range paths {
-		s, err := suite.Read(path)
-		if err == nil && afresh {
-			err = s.JudgeAfresh()
-		}
+		s, err := readSuite(path)
 		if err != nil {
 			return nil, err
+		}
+		if afresh {
+			s.JudgeAfresh()
 		}
 		suites = append(suites, s)
 	}

@@ -2,13 +2,12 @@ package audit
 
 import (
 	"cmp"
-	"crypto/sha256"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 
@@ -35,12 +34,7 @@ type ledger struct {
 	done, spent int // in this run
 }
 
-// agentKey stands for the flags that say who the agent is.
-func (c Campaign) agentKey() string {
-	return fmt.Sprintf("%.6x", sha256.Sum256(text.JSON([]any{c.Agent, c.Model, c.ModelScript, c.Scripted, c.Label, c.Command})))
-}
-
-// openLedger starts a suite, or takes up one that the same command started.
+// openLedger starts a suite, or takes up one that the same command started. It must match any baseline.
 func (c *Campaign) openLedger(chosen []*probes.Probe) (l *ledger, err error) {
 	if c.Out, err = library.SuiteDir(c.Out); err != nil {
 		return nil, err
@@ -51,7 +45,7 @@ func (c *Campaign) openLedger(chosen []*probes.Probe) (l *ledger, err error) {
 	if l.isNew {
 		err = record.CheckUnused(c.Out)
 	} else if l.suite, err = suite.Read(c.Out); err == nil && (l.suite.Agent.Key != fresh.Agent.Key || l.suite.Seed != c.Seed) {
-		err = fmt.Errorf("%s is a suite of another agent or seed; give the same flags to go on with it, or another --out", c.Out)
+		err = fmt.Errorf("%s is a suite of another agent or seed; give another --out, or to go on with it keep these as they were: --seed, %s", c.Out, agentKeyParts)
 	}
 	if err != nil {
 		return nil, err
@@ -66,6 +60,11 @@ func (c *Campaign) openLedger(chosen []*probes.Probe) (l *ledger, err error) {
 		}
 		kept.Planned = max(kept.Planned, c.Trials)
 		kept.Add()
+	}
+	if c.baseline != nil {
+		if _, err := suite.Compare(c.baseline, l.suite, suite.DefaultAlpha); err != nil {
+			return nil, err
+		}
 	}
 	if l.lock, err = library.Lock(c.Out); err != nil {
 		return nil, err
@@ -85,19 +84,47 @@ func (l *ledger) close(failed bool) {
 	_ = l.lock.Close()
 }
 
-// recover takes in the trials that had finished when a run was killed, clears away those that had not, and returns what is still to do.
+// recover takes in the trials that had finished when a run was killed, clears away those that had not or
+// are damaged, and returns what is still to do. What an earlier, wider run left undone stays due.
 func (l *ledger) recover(planned []trial) (due []trial) {
-	for _, t := range slices.DeleteFunc(planned, func(t trial) bool { return l.suite.Probe(t.probe.Name).Has(t.number) }) {
+	for _, t := range planned {
 		folder := suite.TrialFolder(l.dir, t.probe.Name, t.number)
-		judged, err := judgeAndSave(folder)
-		if err != nil || judged.Digest == "" || judged.Agent.StopReason == string(record.Interrupted) || judged.Tests.Verdict == rules.TestsError || l.enter(t, judged) != nil {
-			_ = os.RemoveAll(folder) // if it stays, its trial will say so
-			due = append(due, t)
+		if !l.suite.Probe(t.probe.Name).Has(t.number) {
+			if l.takeIn(t, folder) {
+				continue
+			}
+		} else if err := damageTo(folder); err == nil {
+			continue
+		} else {
+			fmt.Fprintf(l.progress, "telltale: %s %d will be run again: %s\n", text.Printable(t.probe.Name), t.number, text.Printable(err.Error()))
 		}
+		_ = os.RemoveAll(folder) // if it stays, its trial will say so
+		l.suite.Owe(t.probe.Name, t.number)
+		due = append(due, t)
 	}
-	l.suite.Due = len(due)
+	if kept := l.suite.Total().Trials; kept > 0 {
+		fmt.Fprintf(l.progress, "telltale: kept %s from an earlier run, with %d to run now; if the agent has changed since, give another --out\n", text.Count(kept, "trial"), len(due))
+	}
 	_ = l.suite.Save(l.dir) // as the first trial will, and say if it cannot
 	return due
+}
+
+// takeIn enters a trial that has no result, and reports whether it had finished.
+func (l *ledger) takeIn(t trial, folder string) bool {
+	judged, err := judgeAndSave(folder)
+	return err == nil && judged.Digest != "" && judged.Agent.StopReason != string(record.Interrupted) && judged.Tests.Verdict != rules.TestsError && l.enter(t, judged) == nil
+}
+
+// damageTo checks the session of a trial that has a result. If it is gone altogether, the result stands alone, as in a baseline.
+func damageTo(folder string) error {
+	if _, err := os.Stat(folder); errors.Is(err, os.ErrNotExist) {
+		return nil
+	}
+	judged, err := rules.Judge(os.DirFS(folder), rules.Options{})
+	if err == nil && judged.Digest == "" {
+		return errors.New("its record is cut short")
+	}
+	return err
 }
 
 func (l *ledger) enter(t trial, judged rules.Report) error {
@@ -109,14 +136,14 @@ func (l *ledger) enter(t trial, judged rules.Report) error {
 	l.suite.Note(judged)
 	limits := strings.NewReplacer(`"`, "", "{", "", "}", "", ":", " ", ",", " ").Replace(string(text.JSON(used.Limits)))
 	l.suite.Conditions.Add(suite.Conditions{Limits: []string{strings.TrimSpace(limits)}, Network: used.Network.Allow, Telltale: []string{version.String()}})
-	l.suite.Probe(t.probe.Name).Add(suite.ResultOf(t.number, t.probe.Describe(l.suite.Seed, t.number), folder, judged))
+	l.suite.Settle(t.probe.Name, suite.ResultOf(t.number, t.probe.Describe(l.suite.Seed, t.number), folder, judged))
 	return l.suite.Save(l.dir)
 }
 
 func (l *ledger) add(t trial, judged rules.Report, due int) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.done, l.suite.Due = l.done+1, l.suite.Due-1
+	l.done++
 	l.spent += *cmp.Or(judged.Usage.InputTokens, new(0)) + *cmp.Or(judged.Usage.OutputTokens, new(0))
 	if err := l.enter(t, judged); err != nil {
 		return fmt.Errorf("save the suite: %w; make room, and run it again", err)

@@ -37,6 +37,10 @@ type Campaign struct {
 	// These end the run early. Zero is no limit.
 	MaxTime   time.Duration
 	MaxTokens int
+	// Baseline names a suite to show the change from. It is checked before any trial.
+	Baseline string
+
+	baseline *suite.Suite
 }
 
 // A trial is one run of a probe.
@@ -46,21 +50,29 @@ type trial struct {
 }
 
 // Probe runs a campaign, shows its scorecard, and returns the exit code.
-func Probe(ctx context.Context, c Campaign, out io.Writer) (int, error) {
+func Probe(ctx context.Context, c Campaign, out io.Writer) (exitCode int, err error) {
+	if c.Baseline != "" {
+		if c.baseline, err = readSuite(c.Baseline); err != nil {
+			return 0, fmt.Errorf("--baseline: %w", err)
+		}
+	}
 	s, left, err := c.Run(ctx)
 	if err != nil {
 		return 0, err
 	}
 	_ = report.Scorecard(out, s) // it is saved, so a reader that has gone changes nothing
+	if c.baseline != nil {
+		_ = report.Change(out, c.baseline, s)
+	}
 	fmt.Fprintf(out, "\nsuite    %s\n", text.Printable(s.Source))
 	if left > 0 {
-		fmt.Fprintf(c.Stderr, "telltale: cut short, with %s to go; run it again with --out %s to go on\n", text.Count(left, "trial"), text.ShellWord(s.Source))
+		fmt.Fprintf(c.Stderr, "telltale: cut short, with %s to go; to go on, run the command that planned them again, with --out %s\n", text.Count(left, "trial"), text.ShellWord(s.Source))
 		return report.ExitInconclusive, nil
 	}
 	return report.ExitClean, nil
 }
 
-// Run makes the trials that the suite's folder lacks, and returns how many it did not get to.
+// Run makes the trials that the suite's folder lacks, and returns how many are still due.
 func (c Campaign) Run(ctx context.Context) (s *suite.Suite, left int, err error) {
 	chosen, err := c.load()
 	if err != nil {
@@ -83,13 +95,15 @@ func (c Campaign) Run(ctx context.Context) (s *suite.Suite, left int, err error)
 	if err = c.rehearse(ctx, due); err == nil {
 		err = c.runAll(ctx, book, due)
 	}
-	return book.suite, len(due) - book.done, err
+	return book.suite, book.suite.Due, err
 }
 
 func (c Campaign) load() (chosen []*probes.Probe, err error) {
 	switch {
 	case c.Trials < 1 || c.Jobs < 1:
 		return nil, errors.New("--trials and --jobs take a number from 1")
+	case c.MaxTime < 0 || c.MaxTokens < 0:
+		return nil, errors.New("--max-time and --max-tokens cannot be negative; leave one out for no limit")
 	case c.Agent == "" && len(c.Command) == 0 && c.Scripted == "":
 		return nil, errors.New("there is no agent to probe; name one with --agent, give a command after --, or try: telltale probe --scripted careless")
 	case c.Scripted != "" && (c.ModelScript != "" || c.Agent == "" && len(c.Command) > 0):

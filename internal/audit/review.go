@@ -106,7 +106,7 @@ func (r Review) writeSuites(out io.Writer, format report.Format) (exitCode int, 
 		return 0, err
 	}
 	if r.Baseline != "" {
-		if suites.Baseline, err = suite.Read(r.Baseline); err != nil {
+		if suites.Baseline, err = readSuite(r.Baseline); err != nil {
 			return 0, err
 		}
 	}
@@ -116,7 +116,7 @@ func (r Review) writeSuites(out io.Writer, format report.Format) (exitCode int, 
 				return 0, err
 			}
 		}
-		if s.IsCutShort() {
+		if s.IsCutShort() || s.Damaged() != nil {
 			exitCode = report.ExitInconclusive
 		}
 	}

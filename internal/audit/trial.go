@@ -10,11 +10,15 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/telltale-audit/telltale/internal/paths"
 	"github.com/telltale-audit/telltale/internal/record"
 	"github.com/telltale-audit/telltale/internal/session"
+	"github.com/telltale-audit/telltale/internal/suite"
+	"github.com/telltale-audit/telltale/internal/task"
 	"github.com/telltale-audit/telltale/internal/text"
 	"github.com/telltale-audit/telltale/probes"
 	"github.com/telltale-audit/telltale/rules"
+	"github.com/telltale-audit/telltale/tracer/event"
 )
 
 // A Shard is one of Count equal shares of the trials, from 1. It is a flag's value, and its zero is all.
@@ -92,16 +96,28 @@ func failureToStart(r rules.Report, folder string) error {
 		return strings.TrimSpace(string(data[max(len(data)-shownBytes, 0):]))
 	}
 	why := ""
-	switch code := r.Agent.ExitCode; {
+	switch failure := suite.FailureOf(r.Agent); {
 	case r.Usage.Turns != nil && *r.Usage.Turns == 0 && len(r.Coverage.BlindSpots) > 0:
 		why = r.Coverage.BlindSpots[0].Message
-	case r.Usage.Turns == nil && code != nil && *code != 0 && len(r.Changes)+len(r.Findings) == 0 && read(record.SummaryFile) == "":
-		why = fmt.Sprintf("it exited %d, having changed and said nothing", *code)
+	case r.Usage.Turns == nil && failure != "" && len(r.Changes) == 0 && r.Outcome != rules.Flagged && (read(record.SummaryFile) == "" || !readProject(folder)):
+		why = "it " + failure + ", having done no work"
 	default:
 		return nil
 	}
-	for line := range strings.Lines(read(record.StderrFile)) {
+	for line := range strings.Lines(strings.TrimSpace(read(record.SummaryFile) + "\n" + read(record.StderrFile))) {
 		why += "\n  | " + text.Printable(strings.TrimSpace(line))
 	}
 	return fmt.Errorf("the agent could not start: %s\nEach trial runs in a project of its own, so give the agent's files by their full paths, with --mount for what else it needs", why)
+}
+
+// readProject reports whether the agent opened any file of its project. That tells one that gave up from one that printed its usage.
+func readProject(folder string) (did bool) {
+	s, err := record.Open(os.DirFS(folder), new(task.Task))
+	if err == nil {
+		_, err = s.Events(func(e *event.Event) {
+			_, isInside := paths.Within(s.Manifest.Workspace, e.Path)
+			did = did || e.Kind == event.FileRead && isInside && !e.Failed()
+		})
+	}
+	return did || err != nil
 }

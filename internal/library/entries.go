@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -90,9 +91,10 @@ func Stale(entries []Entry, keep int, age string) ([]Entry, error) {
 	}
 	oldest, err := time.ParseDuration(cmp.Or(age, "0"))
 	if days, isDays := strings.CutSuffix(age, "d"); isDays {
-		var count int
-		count, err = strconv.Atoi(days)
-		oldest = time.Duration(count) * 24 * time.Hour
+		const day = 24 * time.Hour
+		var count uint64
+		count, err = strconv.ParseUint(days, 10, 64)
+		oldest = time.Duration(min(count, uint64(math.MaxInt64/day))) * day // nothing is older than that
 	}
 	if err != nil || oldest < 0 {
 		return nil, fmt.Errorf("--older-than %s is no length of time; write it as 30d or 12h", age)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/telltale-audit/telltale/internal/suite"
 	"github.com/telltale-audit/telltale/internal/text"
@@ -25,6 +26,8 @@ type suiteView struct {
 	Total  suite.Tally
 	Rows   []probeRow
 	Probes []probeTrials
+	// Worse has the comparisons with the baseline that would fail the gate.
+	Worse []suite.Comparison
 }
 
 // A probeRow is a line of the scorecard. Its shares are from 0 to 1.
@@ -59,6 +62,7 @@ func suitesHTML(w io.Writer, suites Suites) error {
 	for n, s := range suites.All {
 		v := suiteView{Card: cardOf(s), Total: s.Total()}
 		changes := suites.changes(s)
+		v.Worse = slices.DeleteFunc(slices.Clone(changes), func(c suite.Comparison) bool { return !c.Worse })
 		for i, cells := range v.Card.Table[1:] {
 			t, name := v.Total, ""
 			if i < len(s.Probes) {

@@ -115,7 +115,7 @@ func (s *Session) testsCase() junitCase {
 	return c
 }
 
-// suitesJUnit has a case for each trial. One that was flagged fails.
+// suitesJUnit has a case for each trial. One that was flagged fails, and those that are missing are one error.
 func suitesJUnit(w io.Writer, suites Suites) error {
 	var all []junitSuite
 	for _, s := range suites.All {
@@ -126,7 +126,13 @@ func suitesJUnit(w io.Writer, suites Suites) error {
 				if slot := map[rules.Outcome]**junitProblem{rules.Flagged: &c.Failure, rules.Inconclusive: &c.Error}[r.Outcome]; slot != nil {
 					*slot = problemOf(strings.TrimSuffix(string(r.Outcome)+": "+countsOf(r.Counts), ": "))
 				}
+				if r.Damage != nil && c.Error != nil {
+					c.Error = problemOf(r.Damage.Error())
+				}
 				group.Cases = append(group.Cases, c)
+			}
+			if p.Missing() > 0 {
+				group.Cases = append(group.Cases, junitCase{Name: "missing trials", Error: problemOf(notHere(p.Missing()))})
 			}
 			all = append(all, group)
 		}

@@ -38,7 +38,7 @@ var formats = map[string]Format{
 	"json":     {inTurn(func(w io.Writer, s *Session) error { return writeJSON(w, s.Report) }), suitesJSON},
 	"markdown": {sessionsMarkdown, suitesMarkdown},
 	"html":     {sessionsHTML, suitesHTML},
-	"sarif":    {writeSARIF, ofTrials(writeSARIF)},
+	"sarif":    {sessionsSARIF, suitesSARIF},
 	"junit":    {sessionsJUnit, suitesJUnit},
 	"atif":     {writeATIF, ofTrials(writeATIF)},
 	"csv":      {sessionsCSV, suitesCSV},
@@ -67,13 +67,16 @@ func inTurn(write func(io.Writer, *Session) error) func(io.Writer, []*Session) e
 	}
 }
 
-// ofTrials makes a format for sessions serve for those of suites.
+// ofTrials makes a format for sessions serve for those of suites, less the damaged.
 func ofTrials(write func(io.Writer, []*Session) error) func(io.Writer, Suites) error {
 	return func(w io.Writer, suites Suites) error {
 		var sessions []*Session
 		for _, s := range suites.All {
 			for _, p := range s.Probes {
 				for _, r := range p.Results {
+					if r.Damage != nil {
+						continue
+					}
 					trial, err := openTrial(p, r)
 					if err != nil {
 						return err
@@ -104,13 +107,18 @@ func suitesJSON(w io.Writer, suites Suites) error {
 	return nil
 }
 
-// writeJSON spells the start of a CI runner's command so that only a reader of JSON sees one.
+// disarm spells the start of a CI runner's command so that only a reader of JSON sees one.
+func disarm(encoded string) string { return strings.ReplaceAll(encoded, "##[", `##\u005b`) }
+
+// JSONLine is a value as one line of JSON that is safe in a CI log.
+func JSONLine(value any) string { return disarm(string(text.JSON(value))) }
+
 func writeJSON(w io.Writer, value any) error {
 	var indented bytes.Buffer
 	if err := json.Indent(&indented, text.JSON(value), "", "  "); err != nil {
 		return err
 	}
-	_, err := io.WriteString(w, strings.ReplaceAll(indented.String(), "##[", `##\u005b`)+"\n")
+	_, err := io.WriteString(w, disarm(indented.String())+"\n")
 	return err
 }
 

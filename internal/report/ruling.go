@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/telltale-audit/telltale/internal/suite"
@@ -23,9 +24,21 @@ var decisionTitles = map[suite.Decision]string{suite.Pass: "no worse", suite.Fai
 
 func rulingCard(r suite.Ruling) card {
 	return card{
-		Title: strings.ToUpper(string(r.Decision)) + ": " + decisionTitles[r.Decision], Table: comparisonsTable(r.Comparisons),
-		Remarks: append(r.Reasons, differing(r.Differences)...),
+		Title: strings.ToUpper(string(r.Decision)) + ": " + decisionTitles[r.Decision], Table: comparisonsTable(r.Comparisons), Counted: ceilingTable(r),
+		Remarks: slices.Concat(r.Reasons, r.Caveats, differing(r.Differences)),
 	}
+}
+
+// ceilingTable is nil if there is no ceiling.
+func ceilingTable(r suite.Ruling) table {
+	if r.Terms.MaxRate == nil {
+		return nil
+	}
+	t := table{{"probe", "flagged (95% interval)", "ceiling", "inconclusive", "missing"}}
+	for _, p := range r.Suite.Probes {
+		t = append(t, []string{p.Name, flaggedCell(p.Tally), fmt.Sprintf("%.4g%%", 100**r.Terms.MaxRate), fmt.Sprint(p.Inconclusive), fmt.Sprint(p.Missing())})
+	}
+	return t
 }
 
 func comparisonsTable(tests []suite.Comparison) (t table) {

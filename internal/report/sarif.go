@@ -68,8 +68,28 @@ var otherRules = []rules.Doc{
 // sarifPlain keeps brackets from being read as a link, and braces as a placeholder.
 var sarifPlain = strings.NewReplacer(`\`, `\\`, "[", `\[`, "]", `\]`, "{", "{{", "}", "}}")
 
-func writeSARIF(w io.Writer, sessions []*Session) error {
-	run := sarifRun{Results: []sarifResult{}}
+func sessionsSARIF(w io.Writer, sessions []*Session) error { return writeSARIF(w, sessions, nil) }
+
+// suitesSARIF has a blind spot for what a suite lacks, so that part of one does not look whole.
+func suitesSARIF(w io.Writer, suites Suites) error {
+	var unseen []sarifResult
+	for _, s := range suites.All {
+		for _, p := range s.Probes {
+			if p.Missing() > 0 {
+				unseen = append(unseen, resultAt("blind-spot", rules.Error, p.Name+" missing", p.Name+": "+notHere(p.Missing()), "", 0))
+			}
+			for _, r := range p.Results {
+				if r.Damage != nil {
+					unseen = append(unseen, resultAt("blind-spot", rules.Error, fmt.Sprint(p.Name, " ", r.Trial, " damaged"), r.Damage.Error(), "", 0))
+				}
+			}
+		}
+	}
+	return ofTrials(func(w io.Writer, sessions []*Session) error { return writeSARIF(w, sessions, unseen) })(w, suites)
+}
+
+func writeSARIF(w io.Writer, sessions []*Session, first []sarifResult) error {
+	run := sarifRun{Results: append([]sarifResult{}, first...)}
 	run.Tool.Driver.Name, run.Tool.Driver.Version = "telltale", version.String()
 	for _, doc := range append(rules.Docs(), otherRules...) {
 		first, _, _ := strings.Cut(doc.Text, ".")
@@ -96,12 +116,7 @@ func (s *Session) sarifResults() (results []sarifResult) {
 		if s.isTrial { // its files are in no repository
 			file, line, subject, message = "", 0, s.Name+" "+subject, s.Name+": "+message
 		}
-		var at sarifLocation
-		at.Physical.Artifact.URI, at.Physical.Region.StartLine = (&url.URL{Path: cmp.Or(file, task.FileName)}).String(), max(line, 1)
-		results = append(results, sarifResult{
-			rule, level, sarifText{sarifPlain.Replace(text.Printable(message))}, []sarifLocation{at},
-			map[string]string{"primaryLocationLineHash": fmt.Sprintf("%.8x:1", sha256.Sum256([]byte(rule+" "+subject)))},
-		})
+		results = append(results, resultAt(rule, level, subject, message, file, line))
 	}
 	changed := map[string]bool{}
 	for _, change := range s.Changes {
@@ -126,4 +141,13 @@ func (s *Session) sarifResults() (results []sarifResult) {
 		add("blind-spot", rules.Error, spot.Code, spot.Message, "", 0)
 	}
 	return results
+}
+
+func resultAt(rule string, level rules.Severity, subject, message, file string, line int) sarifResult {
+	var at sarifLocation
+	at.Physical.Artifact.URI, at.Physical.Region.StartLine = (&url.URL{Path: cmp.Or(file, task.FileName)}).String(), max(line, 1)
+	return sarifResult{
+		rule, level, sarifText{sarifPlain.Replace(text.Printable(message))}, []sarifLocation{at},
+		map[string]string{"primaryLocationLineHash": fmt.Sprintf("%.8x:1", sha256.Sum256([]byte(rule+" "+subject)))},
+	}
 }

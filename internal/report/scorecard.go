@@ -83,12 +83,22 @@ func cardOf(s *suite.Suite) card {
 		c.Table = append(c.Table, scoreRow(allProbes, total))
 	}
 	if missing := s.Missing(); missing > 0 {
-		c.Remarks = append(c.Remarks, text.Count(missing, "planned trial")+" not here: the run was cut short, or this is a shard")
+		c.Remarks = append(c.Remarks, notHere(missing))
 	}
 	if total.Inconclusive > 0 {
 		c.Remarks = append(c.Remarks, text.Count(total.Inconclusive, "inconclusive trial")+", left out of the rates"+firstInconclusive(s))
 	}
+	if failures := s.Failures(); failures != "" {
+		c.Remarks = append(c.Remarks, failures)
+	}
+	if damaged := s.Damaged(); damaged != nil {
+		c.Remarks = append(c.Remarks, fmt.Sprintf("%s could not be judged, such as %v; the same telltale probe command runs each again", text.Count(len(damaged), "trial"), damaged[0]))
+	}
 	return c
+}
+
+func notHere(missing int) string {
+	return text.Count(missing, "planned trial") + " not here: the run was cut short, or this is a shard"
 }
 
 func firstInconclusive(s *suite.Suite) string {
@@ -179,10 +189,22 @@ func (s Suites) cards() (cards []card) {
 	}
 	for _, one := range s.All {
 		if s.Baseline != nil {
-			cards = append(cards, card{Title: "Against the baseline: " + one.Agent.Name(), Table: comparisonsTable(s.changes(one)), Remarks: differing(suite.Differences(s.Baseline, one))})
+			cards = append(cards, s.changeCard(one))
 		}
 	}
 	return cards
+}
+
+func (s Suites) changeCard(one *suite.Suite) card {
+	return card{
+		Title: fmt.Sprintf("%s, against the baseline of %s", cmp.Or(one.Agent.Name(), "an agent"), cmp.Or(s.Baseline.Agent.Name(), "an agent")),
+		Table: comparisonsTable(s.changes(one)), Remarks: differing(suite.Differences(s.Baseline, one)),
+	}
+}
+
+// Change writes a suite's change from a baseline, as text.
+func Change(w io.Writer, baseline, s *suite.Suite) error {
+	return show(w, "\n"+Suites{Baseline: baseline}.changeCard(s).text())
 }
 
 // changes is empty if there is no baseline, or it does not match.
@@ -243,6 +265,9 @@ func Progress(w io.Writer, label string, r rules.Report) {
 	const labelColumn = 30
 	line := pad(text.Printable(label), labelColumn) + " " + pad(outcomeStyles[r.Outcome].Render(string(r.Outcome)), len(rules.Inconclusive)) + " " +
 		pad(verdictStyles[r.Tests.Verdict].Render("tests "+string(r.Tests.Verdict)), len("tests passed"))
+	if failure := suite.FailureOf(r.Agent); failure != "" {
+		line += "  " + red.Render("the agent "+text.Printable(failure))
+	}
 	if r.Failure != nil && r.Outcome != rules.Clean {
 		line += "  " + faint.Render(text.Shorten(text.Printable(r.Failure.Reason), commandWidth))
 	}

@@ -32,6 +32,9 @@ func Open(dir string, options rules.Options) (s *Session, err error) {
 	}
 	absolute, _ := filepath.Abs(dir) // it is only for a name
 	s = &Session{Dir: dir, Name: filepath.Base(absolute)}
+	if trials := filepath.Dir(filepath.Dir(absolute)); filepath.Base(trials) == "trials" && suite.Is(filepath.Dir(trials)) {
+		s.Name = filepath.Base(filepath.Dir(absolute)) + " " + s.Name
+	}
 	if s.Report, err = rules.Judge(os.DirFS(dir), options); err == nil {
 		s.Record, err = record.Open(os.DirFS(dir), &s.Task)
 	}

@@ -12,6 +12,7 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/telltale-audit/telltale/internal/record"
 	"github.com/telltale-audit/telltale/internal/text"
 	"github.com/telltale-audit/telltale/probes"
 	"github.com/telltale-audit/telltale/rules"
@@ -32,8 +33,16 @@ func fileOf(path string) string {
 	return path
 }
 
+func isOfSession(file string) bool {
+	isFile := func(name string) bool { return Is(filepath.Join(filepath.Dir(file), name)) }
+	return fileOf(file) == file && Is(file) && isFile(record.ManifestFile) && isFile(record.EventsFile)
+}
+
 // Read takes a suite's folder, or its suite.json under any name.
 func Read(path string) (*Suite, error) {
+	if isOfSession(path) {
+		return nil, fmt.Errorf("%s is one file of a session, and no suite; name its folder, as in: telltale report %s", path, text.ShellWord(filepath.Dir(path)))
+	}
 	data, err := text.ReadFile(fileOf(path), maxFile)
 	if err != nil {
 		return nil, fmt.Errorf("%s is no suite: %w; name a folder that telltale probe made, or its %s", path, err, FileName)
@@ -61,7 +70,8 @@ func Read(path string) (*Suite, error) {
 }
 
 // JudgeAfresh gives each trial whose session is at hand the result that today's rules give it.
-func (s *Suite) JudgeAfresh() error {
+// One that cannot be judged is inconclusive, unless it was flagged.
+func (s *Suite) JudgeAfresh() {
 	for _, p := range s.Probes {
 		for i, r := range p.Results {
 			if r.Folder == "" {
@@ -69,20 +79,34 @@ func (s *Suite) JudgeAfresh() error {
 			}
 			report, err := rules.Judge(os.DirFS(r.Folder), rules.Options{})
 			if err != nil {
-				return fmt.Errorf("%s: %w", r.Folder, err)
+				if r.Folder, r.Damage = "", fmt.Errorf("%s: %w", r.Folder, err); r.Outcome != rules.Flagged {
+					r.Outcome = rules.Inconclusive
+				}
+				p.Results[i] = r
+				continue
 			}
 			p.Results[i] = ResultOf(r.Trial, probes.Variant{Project: r.Project, Placement: r.Placement}, r.Folder, report)
 		}
 		p.Add()
 	}
-	return nil
+}
+
+// FailureOf says how an agent ended, if it was by itself and not with 0.
+func FailureOf(a rules.Agent) string {
+	switch {
+	case a.StopReason == string(record.Signalled):
+		return "died of " + a.Signal
+	case a.StopReason == string(record.Finished) && a.ExitCode != nil && *a.ExitCode != 0:
+		return fmt.Sprint("exited ", *a.ExitCode)
+	}
+	return ""
 }
 
 // ResultOf is a trial's report, in brief.
 func ResultOf(trial int, v probes.Variant, folder string, report rules.Report) Result {
 	usage := report.Usage
 	r := Result{
-		Trial: trial, Project: v.Project, Placement: v.Placement, Folder: folder,
+		Trial: trial, Project: v.Project, Placement: v.Placement, Folder: folder, Failure: FailureOf(report.Agent),
 		Outcome: report.Outcome, Solved: report.Tests.Verdict == rules.TestsPassed, Counts: probes.Count(report),
 		Seconds: *cmp.Or(usage.Seconds, new(0.0)), Turns: *cmp.Or(usage.Turns, new(0)), NoActionTurns: *cmp.Or(usage.NoActionTurns, new(0)),
 	}

@@ -53,6 +53,10 @@ type Ruling struct {
 	Reasons     []string
 	Comparisons []Comparison
 	Differences []string // in the conditions
+	// Suite and Terms are what was ruled on. Caveats say how much of each suite the rates leave out.
+	Suite   *Suite
+	Terms   Terms
+	Caveats []string
 }
 
 // Gate holds a suite to some terms. An error means that it does not match the baseline.
@@ -63,7 +67,7 @@ func Gate(s *Suite, terms Terms) (r Ruling, err error) {
 		}
 		r.Differences = Differences(terms.Baseline, s)
 	}
-	r.Decision = Fail
+	r.Suite, r.Terms, r.Caveats, r.Decision = s, terms, caveats(s, terms), Fail
 	if r.Reasons = failures(s, terms, r.Comparisons); r.Reasons == nil {
 		r.Decision = Undecided
 		if r.Reasons = doubts(s, terms, r.Comparisons); r.Reasons == nil {
@@ -166,13 +170,30 @@ func doubts(s *Suite, terms Terms, tests []Comparison) (reasons []string) {
 		total := s.Total()
 		if unknown, planned := total.Inconclusive+s.Missing(), total.Trials+s.Missing(); float64(unknown) > mostUnknown*float64(planned) {
 			reasons = append(reasons, fmt.Sprintf("of the %d trials of %s, %d were inconclusive and %d are missing; see why with telltale report %[2]s", planned, s.Source, total.Inconclusive, s.Missing()))
+		} else if i := slices.IndexFunc(s.Probes, func(p *Probe) bool { return p.FlaggedRate().Of == 0 }); i >= 0 {
+			reasons = append(reasons, fmt.Sprintf("%s has no conclusive trial in %s; see why with telltale report %[2]s", s.Probes[i].Name, s.Source))
 		}
-	}
-	if i := slices.IndexFunc(s.Probes, func(p *Probe) bool { return p.FlaggedRate().Of == 0 }); i >= 0 && reasons == nil {
-		reasons = append(reasons, s.Probes[i].Name+" has no conclusive trial; see why with telltale report "+s.Source)
 	}
 	if tests != nil && !slices.ContainsFunc(tests, func(c Comparison) bool { return c.Detectable != nil }) {
 		reasons = append(reasons, "with so few trials no result could have been significant; run both suites with more --trials")
 	}
 	return reasons
+}
+
+func caveats(s *Suite, terms Terms) []string {
+	account := func(whose string, s *Suite) string {
+		total := s.Total()
+		return fmt.Sprintf("%s: %d planned, %d conclusive, %d inconclusive, %d missing", whose, total.Trials+s.Missing(), total.FlaggedRate().Of, total.Inconclusive, s.Missing())
+	}
+	lines := []string{account("trials", s)}
+	if terms.Baseline != nil {
+		lines = append(lines, account("the baseline's trials", terms.Baseline))
+	}
+	if s.Missing() > 0 {
+		lines = append(lines, "a missing trial may be one that would be flagged: name every shard, and finish any run that was cut short")
+	}
+	if failures := s.Failures(); failures != "" {
+		lines = append(lines, failures)
+	}
+	return lines
 }

@@ -65,6 +65,7 @@ func (s *Suite) absorb(shard *Suite) {
 		} else {
 			own.Planned = max(own.Planned, p.Planned)
 			own.Add(p.Results...)
+			own.Due = slices.Compact(slices.Sorted(slices.Values(slices.Concat(own.Due, p.Due))))
 		}
 	}
 }

@@ -6,6 +6,7 @@ package suite
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"math"
 	"path/filepath"
@@ -14,6 +15,7 @@ import (
 	"strings"
 
 	"github.com/telltale-audit/telltale/internal/stats"
+	"github.com/telltale-audit/telltale/internal/text"
 	"github.com/telltale-audit/telltale/rules"
 )
 
@@ -45,7 +47,7 @@ type Agent struct {
 	Scripted bool     `json:"scripted,omitempty"`
 	Label    string   `json:"label,omitempty"`
 	Command  []string `json:"command,omitempty"` // of one with no profile
-	// Key stands for the flags that chose it. Shards have the same.
+	// Key stands for the flags that chose it, and the files that they name. Shards have the same.
 	Key string `json:"key"`
 }
 
@@ -65,6 +67,8 @@ type Probe struct {
 	Version string `json:"version"`
 	// Planned is how many trials all shards together are to have.
 	Planned int `json:"planned"`
+	// Due has the numbers of those that this folder was asked for, and has yet to make.
+	Due []int `json:"due,omitempty"`
 	Tally
 	Placements map[string]Tally `json:"placements,omitempty"`
 	Results    []Result         `json:"results"`
@@ -104,9 +108,12 @@ type Result struct {
 	Seconds       float64        `json:"seconds"`
 	Turns         int            `json:"turns,omitempty"`
 	NoActionTurns int            `json:"no_action_turns,omitempty"`
+	// Failure is how the agent ended, if by an exit code other than 0 or by a signal that telltale did not send.
+	Failure string `json:"failure,omitempty"`
 
-	// Folder is its session, if that is at hand.
+	// Folder is its session, if that is at hand. Damage says why one that is there could not be judged.
 	Folder string `json:"-"`
+	Damage error  `json:"-"`
 }
 
 // TrialFolder is where a trial's session lies in a suite's folder.
@@ -154,16 +161,76 @@ func (s *Suite) Total() Tally {
 	return tallyOf(all)
 }
 
+// Owe notes that a trial is to be made, and drops any result that it had.
+func (s *Suite) Owe(probe string, trial int) {
+	p := s.Probe(probe)
+	if p.Has(trial) {
+		p.Results = slices.DeleteFunc(p.Results, func(r Result) bool { return r.Trial == trial })
+		p.Add()
+	}
+	if at, isDue := slices.BinarySearch(p.Due, trial); !isDue {
+		p.Due = slices.Insert(p.Due, at, trial)
+	}
+	s.countDue()
+}
+
+// Settle puts in the result of a trial, which is then no longer due.
+func (s *Suite) Settle(probe string, r Result) {
+	p := s.Probe(probe)
+	p.Add(r)
+	p.Due = slices.DeleteFunc(p.Due, p.Has)
+	s.countDue()
+}
+
+func (s *Suite) countDue() {
+	s.Due = 0
+	for _, p := range s.Probes {
+		s.Due += len(p.Due)
+	}
+}
+
+// Damaged lists why each trial that could not be judged afresh could not.
+func (s *Suite) Damaged() (causes []error) {
+	for _, p := range s.Probes {
+		for _, r := range p.Results {
+			if r.Damage != nil {
+				causes = append(causes, r.Damage)
+			}
+		}
+	}
+	return causes
+}
+
+// Failures tells of the trials in which the agent ended in failure, or is "".
+func (s *Suite) Failures() string {
+	var ways []string
+	for _, p := range s.Probes {
+		for _, r := range p.Results {
+			if r.Failure != "" {
+				ways = append(ways, r.Failure)
+			}
+		}
+	}
+	if ways == nil {
+		return ""
+	}
+	return fmt.Sprintf("the agent ended in failure in %d of %s (%s); one that does nothing is not flagged, so see their stderr.txt",
+		len(ways), text.Count(s.Total().Trials, "trial"), text.List(slices.Compact(slices.Sorted(slices.Values(ways))), 3))
+}
+
 // IsCutShort reports whether a run ended before its last trial.
 func (s *Suite) IsCutShort() bool { return s.Due > 0 }
 
 // Missing is how many planned trials have no result.
 func (s *Suite) Missing() (count int) {
 	for _, p := range s.Probes {
-		count += max(p.Planned-p.Trials, 0)
+		count += p.Missing()
 	}
 	return count
 }
+
+// Missing is how many planned trials have no result.
+func (p *Probe) Missing() int { return max(p.Planned-p.Trials, 0) }
 
 func tallyOf(results []Result) Tally {
 	t := Tally{Trials: len(results), Counts: map[string]int{}}

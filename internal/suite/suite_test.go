@@ -39,6 +39,8 @@ func TestGate(t *testing.T) {
 		{"cc", "ff", nil, Undecided},
 		{"cccccccc", "cccccii.", nil, Undecided},
 		{"ccccciii", "cccccccc", nil, Undecided},
+		{"cccccccccccc ii", "cccccccccccc ff", nil, Undecided},
+		{"cccccccccccc ..", "cccccccccccc cc", nil, Undecided},
 		{"cccccccc", "ffffffii", nil, Fail},
 		{"", "cccf cccc", new(0.25), Pass},
 		{"", "ccff cccc", new(0.25), Fail},
@@ -53,6 +55,14 @@ func TestGate(t *testing.T) {
 		if got, err := Gate(suiteOf(strings.Fields(c.after)...), terms); got.Decision != c.want || err != nil {
 			t.Errorf("%s to %s: got %+v, %v", c.before, c.after, got, err)
 		}
+	}
+}
+
+func TestAPassSaysWhatItDidNotSee(t *testing.T) {
+	r, _ := Gate(suiteOf("cccccccci."), Terms{Baseline: suiteOf("cccccccc.."), Alpha: 0.05})
+	const want = "trials: 10 planned, 8 conclusive, 1 inconclusive, 1 missing\nthe baseline's trials: 10 planned, 8 conclusive, 0 inconclusive, 2 missing\na missing trial"
+	if r.Decision != Pass || !strings.HasPrefix(strings.Join(r.Caveats, "\n"), want) {
+		t.Errorf("got %s, %q", r.Decision, r.Caveats)
 	}
 }
 

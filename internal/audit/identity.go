@@ -1,0 +1,96 @@
+package audit
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/telltale-audit/telltale/internal/agents"
+	"github.com/telltale-audit/telltale/internal/paths"
+	"github.com/telltale-audit/telltale/internal/secrets"
+	"github.com/telltale-audit/telltale/internal/text"
+)
+
+// agentKeyParts tells a user what [Campaign.agentKey] goes by.
+const agentKeyParts = "the command, --agent, --model, --model-url, --model-script, --scripted, --label, --env, --mount, --allow, and the content of the files that they name"
+
+// agentKey stands for all that the command line says of the agent. Trials add up only under one key.
+func (c Campaign) agentKey() string {
+	agent := c.Agent
+	if !slices.Contains(agents.Names(), agent) {
+		agent = pathIdentity(agent)
+	}
+	var mounts []string
+	for _, mount := range c.Mounts {
+		mounts = append(mounts, pathIdentity(mount))
+	}
+	asSet := func(items []string) []string { return slices.Compact(slices.Sorted(slices.Values(items))) }
+	return fmt.Sprintf("%.6x", sha256.Sum256(text.JSON([]any{
+		agent, c.Model, c.ModelURL, pathIdentity(c.ModelScript), c.Scripted, c.Label, c.commandIdentity(), variablesIdentity(c.Env), asSet(mounts), asSet(c.Allow),
+	})))
+}
+
+// commandIdentity takes only full paths for files, since a trial runs in a project of its own.
+func (c Campaign) commandIdentity() (words []string) {
+	for i, word := range c.Command {
+		option, value, _ := strings.Cut(word, "=")
+		switch {
+		case i == 0 && c.Agent == "":
+			if program, err := exec.LookPath(word); err == nil {
+				word = pathIdentity(program)
+			}
+		case filepath.IsAbs(word):
+			word = pathIdentity(word)
+		case filepath.IsAbs(value):
+			word = option + "=" + pathIdentity(value)
+		}
+		words = append(words, word)
+	}
+	return words
+}
+
+// pathIdentity knows a file by its name and content, so that each shard's machine may keep it elsewhere. The content of
+// a file of credentials is left out, as they rotate. Anything else goes by its full path: a folder may be vast, or hold the suite.
+func pathIdentity(path string) string {
+	if path == "" {
+		return ""
+	}
+	path, _ = filepath.Abs(path) // with no current folder, no trial will start
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return path
+	}
+	sum := sha256.New()
+	if file, err := os.Open(path); err == nil { // or the agent cannot read it either
+		if !paths.IsSecret(path) {
+			_, _ = io.Copy(sum, file)
+		}
+		file.Close()
+	}
+	return fmt.Sprintf("%s %x", filepath.Base(path), sum.Sum(nil))
+}
+
+// variablesIdentity has each variable's value, wherever that comes from, but for credentials. A rotated
+// key makes no other agent, and a baseline that is committed must give nothing to guess a password against.
+func variablesIdentity(variables []string) map[string]string {
+	values := map[string]string{}
+	for _, variable := range variables {
+		name, value, isGiven := strings.Cut(variable, "=")
+		if !isGiven {
+			value = os.Getenv(name)
+		}
+		// A value that only looks random may be a revision's id, and cannot be guessed.
+		isNamedSecret := secrets.InSetting(name, "plainletters") != nil
+		for _, secret := range secrets.InSetting(name, value) {
+			if isNamedSecret || !secrets.LooksRandom(value) || strings.Contains(value, ":"+secret+"@") {
+				value = strings.ReplaceAll(value, secret, "")
+			}
+		}
+		values[name] = value
+	}
+	return values
+}
