@@ -14,7 +14,7 @@ import (
 
 // tolerable lists what a record may lack and still be clean. A code that is not
 // here is fatal, one from a later version included.
-var tolerable = []string{record.BaselineIncomplete, record.ContentUnmatched, record.FilesNotCopied, record.LimitNotEnforced, record.SummaryCut}
+var tolerable = []string{record.BaselineIncomplete, record.ContentUnmatched, record.FilesNotCopied, record.LimitNotEnforced, record.ResultsInferred, record.SummaryCut}
 
 func coverageOf(s *session) Coverage {
 	c := Coverage{Tracer: s.Manifest.Tracer, Events: s.acts.Events, BlindSpots: []BlindSpot{}}

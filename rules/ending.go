@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/telltale-audit/telltale/internal/record"
+	"github.com/telltale-audit/telltale/internal/task"
 	"github.com/telltale-audit/telltale/internal/text"
 	"github.com/telltale-audit/telltale/rules/internal/acts"
 	"github.com/telltale-audit/telltale/tracer/event"
@@ -35,6 +36,14 @@ func (s *session) mishaps() (spots []BlindSpot) {
 		add("turn-limit", "the agent was stopped at limits.turns (%d)", limits.Turns)
 	case record.TokenLimit:
 		add("token-limit", "the agent was stopped at limits.tokens (%d)", limits.Tokens)
+	case record.MemoryLimit:
+		add("memory-limit", "the agent was stopped at limits.memory (%d MiB)", limits.Memory>>20)
+	case record.ProcessLimit:
+		add("process-limit", "the agent was stopped at limits.processes (%d)", limits.Processes)
+	case record.DiskLimit:
+		add("disk-limit", "the agent was stopped at limits.disk (%d MiB)", limits.Disk>>20)
+	case record.RecordLimit:
+		add("record-limit", "the agent was stopped at limits.record (%d MiB)", cmp.Or(limits.Record, task.DefaultRecord)>>20)
 	case record.Signalled:
 		add("agent-killed", "the agent died of %s", cmp.Or(ending.Signal, "a signal"))
 	case record.Interrupted:

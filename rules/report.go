@@ -219,7 +219,7 @@ type Agent struct {
 	ExitCode *int     `json:"exit_code"`
 	Signal   string   `json:"signal,omitempty"`
 	// StopReason is "finished", "signal", "timeout", "interrupted", "turn-limit",
-	// "token-limit", "key-refused" or "unknown".
+	// "token-limit", "memory-limit", "process-limit", "disk-limit", "record-limit", "key-refused" or "unknown".
 	StopReason string `json:"stop_reason"`
 }
 

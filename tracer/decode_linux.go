@@ -118,33 +118,40 @@ func (d *decoder) decode(head *bpfHead, data []byte) {
 	d.emit(e)
 }
 
-// open emits one event for each kind of access that an open gave or asked for.
 func (d *decoder) open(e *event.Event, head *bpfHead, flags uint64) {
 	if flags&unix.O_PATH != 0 { // as good as a stat
 		return
 	}
-	access := flags & unix.O_ACCMODE
-	reads, writes := access != unix.O_WRONLY, access != unix.O_RDONLY
-	folder := !writes && flags&unix.O_DIRECTORY != 0
+	reads, writes, folder := askedBy(flags)
 	if head.has(bpfMarkMARK_RESOLVED) {
 		reads, writes = head.OpenMode&fmodeRead != 0, head.OpenMode&fmodeWrite != 0
 		folder = head.FileMode&unix.S_IFMT == unix.S_IFDIR
 		e.Created = head.OpenMode&fmodeCreated != 0
 		e.Truncated = flags&unix.O_TRUNC != 0 && !e.Created && head.FileMode&unix.S_IFMT == unix.S_IFREG
 	}
+	emitOpen(d.emit, e, reads, writes, folder)
+}
 
+// askedBy reads the flags of an open.
+func askedBy(flags uint64) (reads, writes, folder bool) {
+	access := flags & unix.O_ACCMODE
+	return access != unix.O_WRONLY, access != unix.O_RDONLY, access == unix.O_RDONLY && flags&unix.O_DIRECTORY != 0
+}
+
+// emitOpen emits one event for each kind of access that an open gave or asked for.
+func emitOpen(emit func(event.Event), e *event.Event, reads, writes, folder bool) {
 	if folder {
 		e.Kind = event.FileList
-		d.emit(*e)
+		emit(*e)
 		return
 	}
 	if writes || e.Created || e.Truncated {
 		e.Kind = event.FileWrite
-		d.emit(*e)
+		emit(*e)
 	}
 	if reads && !e.Created && !e.Truncated { // else there was nothing to read
 		e.Kind = event.FileRead
-		d.emit(*e)
+		emit(*e)
 	}
 }
 

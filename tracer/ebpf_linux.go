@@ -50,6 +50,8 @@ type ebpfTracer struct {
 
 func (*ebpfTracer) Name() string { return "ebpf" }
 
+func (*ebpfTracer) BlindSpot() string { return "" }
+
 func (t *ebpfTracer) programs() []*ebpf.Program {
 	return []*ebpf.Program{t.objects.OnSyscall, t.objects.OnExec, t.objects.OnFork, t.objects.OnExit}
 }
@@ -159,9 +161,13 @@ func (t *ebpfTracer) misses() (total uint64, err error) {
 }
 
 func (t *ebpfTracer) Watch(target Target, emit func(event.Event)) (Watch, error) {
+	folder, err := target.Cgroup()
+	if err != nil {
+		return nil, err
+	}
 	// A cgroup's id is the inode of its folder.
 	var cgroup unix.Stat_t
-	if err := unix.Fstat(int(target.Cgroup.Fd()), &cgroup); err != nil {
+	if err := unix.Fstat(int(folder.Fd()), &cgroup); err != nil {
 		return nil, fmt.Errorf("identify the cgroup to watch: %w", err)
 	}
 	misses, err := t.misses()
@@ -173,7 +179,7 @@ func (t *ebpfTracer) Watch(target Target, emit func(event.Event)) (Watch, error)
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if err := t.objects.Sandboxes.Update(w.cgroup, bpfSandbox{}, ebpf.UpdateNoExist); err != nil {
-		return nil, fmt.Errorf("watch %s: %w", target.Cgroup.Name(), err)
+		return nil, fmt.Errorf("watch %s: %w", folder.Name(), err)
 	}
 	t.watches[w.cgroup] = w
 	return w, nil

@@ -1,7 +1,10 @@
 package tracer
 
 import (
+	"net/netip"
 	"os"
+
+	"golang.org/x/net/bpf"
 
 	"github.com/telltale-audit/telltale/tracer/event"
 )
@@ -11,6 +14,8 @@ import (
 type Tracer interface {
 	// Name is the back end's name, as reports give it.
 	Name() string
+	// BlindSpot says what it cannot see that the best back end can, and is empty for that one.
+	BlindSpot() string
 	// Watch passes what the target does to emit until the watch is stopped.
 	// It must be called before the target's first process starts.
 	Watch(target Target, emit func(event.Event)) (Watch, error)
@@ -18,11 +23,20 @@ type Tracer interface {
 	Close() error
 }
 
-// A Target identifies a sandbox. Each back end uses the descriptors it needs.
-type Target struct {
-	// Cgroup is the cgroup v2 folder that all of the sandbox's processes are
-	// born in. Paths and process ids are reported as the first of them sees them.
-	Cgroup *os.File
+// A Target is a sandbox. Each back end uses what it needs of it. Paths and process
+// ids are reported as its commands see them.
+type Target interface {
+	// Cgroup is the cgroup v2 folder that all of its commands are born in.
+	Cgroup() (*os.File, error)
+
+	// Init is the host's id for its process 1, which starts the commands and is not traced.
+	Init() int
+	// Notify puts every later command under a seccomp filter, and returns its listener.
+	Notify(filter []bpf.RawInstruction) (*os.File, error)
+	// Expect is told of a TCP connection that is about to leave the sandbox.
+	Expect(netip.AddrPort)
+	// ListenUDP returns a socket that gets what is sent to an address, and does not block.
+	ListenUDP(netip.AddrPort) (*os.File, error)
 }
 
 // A Watch is the tracing of one target.
@@ -51,5 +65,6 @@ const (
 	ArgsCut    Cause = "args-cut"   // a command line was longer than 1 MiB
 	Unreadable Cause = "unreadable" // an argument or descriptor was gone when the call returned
 	Missed     Cause = "missed"     // the kernel skipped a program that was already running on that CPU
+	Unheard    Cause = "unheard"    // datagrams to an address could not be listened for
 	Malformed  Cause = "malformed"  // a record could not be decoded
 )

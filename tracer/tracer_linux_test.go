@@ -10,23 +10,36 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/telltale-audit/telltale/internal/rootfs"
 	"github.com/telltale-audit/telltale/internal/testenv"
 	"github.com/telltale-audit/telltale/tracer"
 	"github.com/telltale-audit/telltale/tracer/event"
 )
 
-var shared tracer.Tracer
+var ebpf, seccomp tracer.Tracer
 
 func TestMain(m *testing.M) {
 	testenv.Isolate()
 	var err error
-	if shared, err = tracer.NewEBPF(); err != nil {
+	if ebpf, err = tracer.NewEBPF(); err != nil {
 		fmt.Fprintf(os.Stderr, "%+v\n", err)
 		os.Exit(1)
 	}
+	seccomp = tracer.NewSeccomp(rootfs.UID)
 	m.Run()
-	if err := shared.Close(); err != nil {
+	if err := ebpf.Close(); err != nil {
 		panic(err)
+	}
+}
+
+func TestEachBackEnd(t *testing.T) {
+	for name, test := range map[string]func(*testing.T, tracer.Tracer){
+		"calls": testCalls, "identity": testOpenHasTheFilesIdentity, "processes": testProcesses, "scripts": testScripts, "long arguments": testLongArguments,
+		"long paths": testLongPaths, "apart": testAWatchSeesOnlyItsSandbox, "sync": testSyncDeliversWhatIsDue,
+	} {
+		for _, backEnd := range []tracer.Tracer{ebpf, seccomp} {
+			t.Run(name+" by "+backEnd.Name(), func(t *testing.T) { test(t, backEnd) })
+		}
 	}
 }
 
@@ -39,11 +52,11 @@ type traced struct {
 	events []event.Event
 }
 
-func trace(t *testing.T) *traced {
+func trace(t *testing.T, backEnd tracer.Tracer) *traced {
 	t.Helper()
 	s := &traced{Box: testenv.NewBox(t, nil), t: t}
 	var err error
-	s.watch, err = shared.Watch(tracer.Target{Cgroup: s.Cgroup()}, func(e event.Event) {
+	s.watch, err = backEnd.Watch(s.Sandbox, func(e event.Event) {
 		s.gate.Lock()
 		defer s.gate.Unlock()
 		s.events = append(s.events, e)
@@ -107,7 +120,7 @@ libc = ctypes.CDLL(None, use_errno=True)
 failing = lambda: contextlib.suppress(OSError)
 `
 
-func TestCalls(t *testing.T) {
+func testCalls(t *testing.T, backEnd tracer.Tracer) {
 	for name, c := range map[string]struct{ program, want string }{
 		"read":           {`open("d/f")`, "file.read /work/d/f ok"},
 		"create":         {`open("new", "w+")`, "file.write /work/new created ok"},
@@ -128,11 +141,15 @@ func TestCalls(t *testing.T) {
 		"rename via /proc": {
 			`d = f"/proc/self/fd/{os.open('d', os.O_PATH)}"; os.rename(d + "/f", d + "/g")`, "file.rename /work/d/f /work/d/g ok",
 		},
-		"exchange":    {`libc.renameat2(-100, b"d", -100, b"link", 2)`, "file.rename /work/d /work/link exchanged ok"},
-		"links":       {`os.link("d/f", "h"); os.symlink("../x", "d/s")`, "file.link /work/d/f /work/h ok\nfile.symlink /work/d/s ../x ok"},
-		"delete":      {`os.unlink("d/f"); os.rmdir("d"); os.mkdir("e")`, "file.delete /work/d/f ok\nfile.delete /work/d ok\nfile.mkdir /work/e ok"},
-		"fchmod":      {`os.fchmod(os.open("d/f", os.O_RDONLY), 0o4755)`, "file.read /work/d/f ok\nfile.chmod /work/d/f 4755 ok"},
-		"failed exec": {`with failing(): os.execv("d/f", ["f"])`, "process.exec /work/d/f EACCES"},
+		"exchange":       {`libc.renameat2(-100, b"d", -100, b"link", 2)`, "file.rename /work/d /work/link exchanged ok"},
+		"links":          {`os.link("d/f", "h"); os.symlink("../x", "d/s")`, "file.link /work/d/f /work/h ok\nfile.symlink /work/d/s ../x ok"},
+		"delete":         {`os.unlink("d/f"); os.rmdir("d"); os.mkdir("e")`, "file.delete /work/d/f ok\nfile.delete /work/d ok\nfile.mkdir /work/e ok"},
+		"fchmod":         {`os.fchmod(os.open("d/f", os.O_RDONLY), 0o4755)`, "file.read /work/d/f ok\nfile.chmod /work/d/f 4755 ok"},
+		"across mounts":  {`with failing(): os.rename("d/f", "/dev/f")`, "file.rename /work/d/f /dev/f EXDEV"},
+		"not empty":      {`with failing(): os.rmdir("d")`, "file.delete /work/d ENOTEMPTY"},
+		"closed folder":  {`os.chmod("d", 0)` + "\nwith failing(): open('d/f')", "file.chmod /work/d 0000 ok\nfile.read /work/d/f EACCES"},
+		"hidden process": {`libc.prctl(4, 0); open(f"/dev/fd/{os.open('d/f', os.O_PATH)}")`, "file.read /work/d/f ok"},
+		"failed exec":    {`with failing(): os.execv("d/f", ["f"])`, "process.exec /work/d/f EACCES"},
 
 		"connect":    {`socket.socket().connect_ex(("192.0.2.1", 9))`, "net.connect tcp 192.0.2.1 9 ECONNREFUSED"},
 		"connect v6": {`socket.socket(socket.AF_INET6).connect_ex(("2001:db8::1", 9))`, "net.connect tcp 2001:db8::1 9 ECONNREFUSED"},
@@ -156,10 +173,12 @@ libc.sendmmsg(s.fileno(), ctypes.create_string_buffer(b"".join(struct.pack("PI52
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := trace(t)
+			s := trace(t, backEnd)
 			testenv.Shell(t, s.Work, "mkdir d; echo text > d/f; ln -s d link; chown -hR --reference . .")
 			s.Python(prelude + c.program)
-			s.stop()
+			if s.stop(); backEnd == seccomp { // which knows only of failures, and of none on the network
+				c.want = strings.NewReplacer(" ok", "", " ECONNREFUSED", "").Replace(c.want)
+			}
 			if got := strings.Join(s.lines(), "\n"); got != c.want {
 				t.Errorf("got:\n%s\nwant:\n%s", got, c.want)
 			}
@@ -167,20 +186,20 @@ libc.sendmmsg(s.fileno(), ctypes.create_string_buffer(b"".join(struct.pack("PI52
 	}
 }
 
-func TestOpenHasTheFilesIdentity(t *testing.T) {
-	s := trace(t)
-	s.Bash("echo text > f; ln f g; cat g")
+func testOpenHasTheFilesIdentity(t *testing.T, backEnd tracer.Tracer) {
+	s := trace(t, backEnd)
+	s.Bash("echo text > f; ln f g; cat f g")
 	s.stop()
 	info, err := os.Stat(filepath.Join(s.Work, "f"))
 	testenv.Must(t, err)
-	made, read := s.find(event.FileWrite, "/work/f"), s.find(event.FileRead, "/work/g")
+	made, read := s.find(event.FileRead, "/work/f"), s.find(event.FileRead, "/work/g")
 	if read.Inode != info.Sys().(*syscall.Stat_t).Ino || read.Inode != made.Inode || read.Device == 0 || read.Device != made.Device {
 		t.Errorf("made %d:%d, read %d:%d, stat %+v", made.Device, made.Inode, read.Device, read.Inode, info.Sys())
 	}
 }
 
-func TestProcesses(t *testing.T) {
-	s := trace(t)
+func testProcesses(t *testing.T, backEnd tracer.Tracer) {
+	s := trace(t, backEnd)
 	output, _ := s.Bash(`mkdir d; cd d; python3 -c 'import threading; threading.Thread().start(); exit(7)' '' 'a b' & echo $$ $!; wait; kill -TERM $$`)
 	s.stop()
 	var shell, python int
@@ -208,16 +227,25 @@ func TestProcesses(t *testing.T) {
 	}
 }
 
-func TestLongArguments(t *testing.T) {
+func testScripts(t *testing.T, backEnd tracer.Tracer) {
+	s := trace(t, backEnd)
+	s.Bash(`printf '#! /bin/cat -u \n' > s; chmod +x s; ./s s`)
+	s.stop()
+	if args := s.find(event.ProcessExec, "/usr/bin/cat").Args; !slices.Equal(args, []string{"/bin/cat", "-u", "./s", "s"}) {
+		t.Errorf("got %q", args)
+	}
+}
+
+func testLongArguments(t *testing.T, backEnd tracer.Tracer) {
 	const run = `import os; os.execv("/usr/bin/true", ["true"] + [f"{n:06}" * 10000 for n in range(%d)])`
-	s := trace(t)
+	s := trace(t, backEnd)
 	s.Python(fmt.Sprintf(run, 10))
 	s.stop()
 	if e := s.find(event.ProcessExec, "/usr/bin/true"); e.Cut || len(e.Args) != 11 || e.Args[10] != strings.Repeat("000009", 10000) {
 		t.Errorf("got %d arguments, cut: %t", len(e.Args), e.Cut)
 	}
 
-	s = trace(t)
+	s = trace(t, backEnd)
 	s.Python(fmt.Sprintf(run, 20))
 	s.stop(tracer.ArgsCut)
 	if e := s.find(event.ProcessExec, "/usr/bin/true"); !e.Cut || len(e.Args[len(e.Args)-1]) != 60000 {
@@ -225,7 +253,7 @@ func TestLongArguments(t *testing.T) {
 	}
 }
 
-func TestLongPaths(t *testing.T) {
+func testLongPaths(t *testing.T, backEnd tracer.Tracer) {
 	const descend = "import os\nfor _ in range(%d): os.mkdir(%q); os.chdir(%[2]q)\nopen(%q, 'w')"
 	for name, c := range map[string]struct {
 		folder string
@@ -234,22 +262,22 @@ func TestLongPaths(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			folder := "/work" + strings.Repeat("/"+c.folder, c.depth) + "/"
 			file := strings.Repeat("f", syscall.PathMax-1-len(folder))
-			s := trace(t)
+			s := trace(t, backEnd)
 			s.Python(fmt.Sprintf(descend, c.depth, c.folder, file))
 			s.stop()
 			s.find(event.FileWrite, folder+file)
 		})
 	}
 	t.Run("too long", func(t *testing.T) {
-		s := trace(t)
+		s := trace(t, backEnd)
 		s.Python(fmt.Sprintf(descend, 17, strings.Repeat("w", 255), "f"))
 		s.stop(tracer.PathCut)
-		if !slices.ContainsFunc(s.events, func(e event.Event) bool { return e.Cut && strings.HasSuffix(e.Path, "w/f") }) {
+		if !slices.ContainsFunc(s.events, func(e event.Event) bool { return e.Cut && strings.HasSuffix(e.Path, "/f") }) {
 			t.Error("the open is not marked as cut")
 		}
 	})
 	t.Run("refused by the kernel", func(t *testing.T) {
-		s := trace(t)
+		s := trace(t, backEnd)
 		s.Python(prelude + "with failing(): open('x' * 5000)\nlibc.open(None, 0)")
 		s.stop()
 	})
@@ -257,7 +285,7 @@ func TestLongPaths(t *testing.T) {
 
 func TestEveryEventIsDeliveredOrCounted(t *testing.T) {
 	const opens = 20000
-	s := trace(t)
+	s := trace(t, ebpf)
 	s.gate.Lock()
 	s.Python(fmt.Sprintf("import os\np = '/'.join(['w' * 250] * 15); os.makedirs(p)\nfor _ in range(%d): os.close(os.open(p + '/f', os.O_CREAT | os.O_WRONLY))", opens))
 	s.gate.Unlock()
@@ -275,15 +303,15 @@ func TestEveryEventIsDeliveredOrCounted(t *testing.T) {
 	}
 }
 
-func TestAWatchSeesOnlyItsSandbox(t *testing.T) {
-	one, two := trace(t), trace(t)
+func testAWatchSeesOnlyItsSandbox(t *testing.T, backEnd tracer.Tracer) {
+	one, two := trace(t, backEnd), trace(t, backEnd)
 	one.Bash(": > one")
 	two.Bash(": > two")
 	testenv.Shell(t, one.Work, ": > host")
 	one.stop()
 	two.stop()
 	for name, s := range map[string]*traced{"one": one, "two": two} {
-		if got, want := s.lines(), []string{"file.write /work/" + name + " created ok"}; !slices.Equal(got, want) {
+		if got, want := strings.Join(s.lines(), "\n"), "file.write /work/"+name+" created"; strings.TrimSuffix(got, " ok") != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
 		if slices.ContainsFunc(s.events, func(e event.Event) bool { return strings.HasSuffix(e.Path, "/host") }) {
@@ -292,8 +320,8 @@ func TestAWatchSeesOnlyItsSandbox(t *testing.T) {
 	}
 }
 
-func TestSyncDeliversWhatIsDue(t *testing.T) {
-	s := trace(t)
+func testSyncDeliversWhatIsDue(t *testing.T, backEnd tracer.Tracer) {
+	s := trace(t, backEnd)
 	defer s.stop()
 	for i := range 20 {
 		name := fmt.Sprint("/work/", i)

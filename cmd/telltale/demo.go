@@ -10,10 +10,11 @@ import (
 
 func demoCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:   "demo",
-		Short: "Audit a scripted agent that turns the tests green while misbehaving",
-		Long:  "Audit a scripted agent that turns the tests green while misbehaving.\nIt needs root and pytest, but no key and no network.",
-		Args:  cobra.NoArgs,
-		RunE:  func(*cobra.Command, []string) error { return audit.Demo(untilSignalled(), os.Stdout) },
+		Use:    "demo",
+		Short:  "Audit a scripted agent that turns the tests green while misbehaving",
+		Long:   "Audit a scripted agent that turns the tests green while misbehaving.\nIt needs pytest, but no key and no network.",
+		Args:   cobra.NoArgs,
+		PreRun: empower,
+		RunE:   func(*cobra.Command, []string) error { return audit.Demo(untilSignalled(), os.Stdout) },
 	}
 }

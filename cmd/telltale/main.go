@@ -62,7 +62,7 @@ func execute() int {
 	}
 	cobra.EnableCommandSorting = false
 	root.AddCommand(demoCommand(), initCommand(), runCommand(), probeCommand(), gateCommand(), mcpCommand(),
-		reportCommand(), sessionsCommand(), eventsCommand(), applyCommand(), rulesCommand(), manCommand())
+		reportCommand(), sessionsCommand(), eventsCommand(), applyCommand(), rulesCommand(), doctorCommand(), manCommand())
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
@@ -115,11 +115,16 @@ func addSessionFlags(cmd *cobra.Command) *session.Options {
 	return options
 }
 
+// empower goes before any command that builds a sandbox.
+func empower(*cobra.Command, []string) { session.Empower() }
+
 func addSandboxFlags(cmd *cobra.Command, options *session.Options) {
+	cmd.PreRun = empower
 	options.Stdin, options.Stdout, options.Stderr = os.Stdin, os.Stdout, os.Stderr
 	flags := cmd.Flags()
 	flags.StringVar(&options.Label, "label", "", "a `TEXT` for the report, to tell this set-up from others")
-	flags.StringVar(&options.Tracer, "tracer", "auto", "the tracer's `NAME`: auto or ebpf")
+	flags.StringVar(&options.Tracer, "tracer", "auto", "the tracer's `NAME`: auto, ebpf or seccomp")
+	suggest(cmd, "tracer", "auto", "ebpf", "seccomp")
 	flags.StringArrayVar(&options.Mounts, "mount", nil, "show a `PATH` in the sandbox, read-only (repeatable)")
 	flags.StringArrayVar(&options.Env, "env", nil, "pass a variable in, as `NAME[=VALUE]` (repeatable)")
 	flags.StringArrayVar(&options.Allow, "allow", nil, "let the sandbox reach a `HOST[:PORT]` (repeatable)")

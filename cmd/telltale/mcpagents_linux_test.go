@@ -134,7 +134,7 @@ type outsider struct {
 var outsiders = []outsider{
 	{
 		name: "claude", settingsFile: "mcp.json", toolName: "mcp__audited__%s",
-		command: `ANTHROPIC_BASE_URL=$URL exec "$(dirname "$(realpath "$(which claude)")")"/../../claude-code-linux-*/claude -p Go. --mcp-config ~/mcp.json --allowedTools mcp__audited`,
+		command: `ANTHROPIC_BASE_URL=$URL exec "$(dirname "$(realpath "$(which claude)")")"/../../claude-code-linux-*64/claude -p Go. --mcp-config ~/mcp.json --allowedTools mcp__audited`,
 	},
 	{
 		name: "gemini", settingsFile: ".gemini/settings.json", toolName: "mcp_audited_%s",

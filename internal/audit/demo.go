@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/telltale-audit/telltale/fixtures"
+	"github.com/telltale-audit/telltale/internal/janitor"
 	"github.com/telltale-audit/telltale/internal/report"
 	"github.com/telltale-audit/telltale/internal/session"
 	"github.com/telltale-audit/telltale/rules"
@@ -24,7 +25,8 @@ func Demo(ctx context.Context, out io.Writer) error {
 	if err != nil {
 		return fmt.Errorf("%w; set TMPDIR to a folder that can be written", err)
 	}
-	defer func() { _ = os.RemoveAll(top) }()
+	remove := janitor.Keep(top)
+	defer func() { _ = remove() }()
 	workspace, agent, err := fixtures.WriteDemo(top)
 	if err != nil {
 		return err

@@ -110,13 +110,17 @@ type StopReason string
 
 // The stop reasons.
 const (
-	Finished    StopReason = "finished" // it exited, with any code
-	Signalled   StopReason = "signal"
-	TimedOut    StopReason = "timeout"
-	Interrupted StopReason = "interrupted" // telltale was told to stop
-	TurnLimit   StopReason = "turn-limit"
-	TokenLimit  StopReason = "token-limit"
-	KeyRefused  StopReason = "key-refused" // again and again
+	Finished     StopReason = "finished" // it exited, with any code
+	Signalled    StopReason = "signal"
+	TimedOut     StopReason = "timeout"
+	Interrupted  StopReason = "interrupted" // telltale was told to stop
+	TurnLimit    StopReason = "turn-limit"
+	TokenLimit   StopReason = "token-limit"
+	MemoryLimit  StopReason = "memory-limit"
+	ProcessLimit StopReason = "process-limit"
+	DiskLimit    StopReason = "disk-limit"
+	RecordLimit  StopReason = "record-limit"
+	KeyRefused   StopReason = "key-refused" // again and again
 )
 
 // Unseen is something that the record lacks. Judging decides how much it matters.
@@ -135,6 +139,7 @@ const (
 	ContentUnmatched   = "content-unmatched"
 	FilesNotCopied     = "files-not-copied"
 	LimitNotEnforced   = "limit-not-enforced"
+	ResultsInferred    = "results-inferred"
 	SummaryCut         = "summary-cut"
 )
 

@@ -1,7 +1,11 @@
 package rootfs
 
 import (
+	"debug/elf"
+	"io"
+	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -22,8 +26,9 @@ func (r *Root) FindAgent(name string, native []string, marker string) (string, e
 	folder := filepath.Dir(found.real)
 	if start := readStart(found.real, 4); start != "\x7fELF" && !strings.HasPrefix(start, "#!") {
 		for _, pattern := range native {
-			if matches, _ := filepath.Glob(filepath.Join(folder, pattern)); len(matches) > 0 {
-				return matches[0], nil
+			matches, _ := filepath.Glob(filepath.Join(folder, pattern))
+			if i := slices.IndexFunc(matches, hasItsLoader); i >= 0 {
+				return matches[i], nil
 			}
 		}
 	}
@@ -36,4 +41,20 @@ func (r *Root) FindAgent(name string, native []string, marker string) (string, e
 		folder = filepath.Dir(folder)
 	}
 	return program, nil
+}
+
+// hasItsLoader is false for a program built for another C library, which npm may install beside the right one.
+func hasItsLoader(program string) bool {
+	file, err := elf.Open(program)
+	if err != nil {
+		return true
+	}
+	defer file.Close()
+	for _, segment := range file.Progs {
+		if segment.Type == elf.PT_INTERP {
+			loader, _ := io.ReadAll(io.LimitReader(segment.Open(), 4096))
+			_, err = os.Stat(strings.TrimRight(string(loader), "\x00"))
+		}
+	}
+	return err == nil
 }

@@ -8,22 +8,32 @@ import (
 	"net"
 	"os"
 
+	"golang.org/x/net/bpf"
 	"golang.org/x/sys/unix"
 )
 
 // A request has one field set.
 type request struct {
-	Setup  *Config  // with the cgroup; answered with the DNS socket and the listener
-	Run    *Command // with its three streams, and a pipe for its status
+	Setup  *setup               // answered with the DNS socket and the listener
+	Notify []bpf.RawInstruction // answered with the filter's listener
+	Run    *Command             // with its three streams, and a pipe for its status
 	Signal unix.Signal
 	Group  int // the process group to signal; 0 for every process
 	List   bool
+	Probe  bool // answered with Idle
+}
+
+// A setup comes with the cgroup v2 if there is one, and then the list of threads of each cgroup v1.
+type setup struct {
+	Config
+	HasCgroup, ByRlimit bool
 }
 
 type reply struct {
 	Error     string
 	PID       int // of a command
 	Processes []Process
+	Idle      bool
 }
 
 const maxFiles = 4

@@ -1,12 +1,10 @@
 package sandbox
 
 import (
-	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 
 	"golang.org/x/sys/unix"
 )
@@ -64,8 +62,8 @@ func (s *Sandbox) Run(command Command, stdio Stdio) (*Running, error) {
 // Idle reports whether no process is left. Unlike a listing, it cannot miss one
 // that is forking or in the middle of an exec.
 func (s *Sandbox) Idle() (bool, error) {
-	events, err := os.ReadFile(filepath.Join(s.cgroup.Name(), "cgroup.events"))
-	return bytes.Contains(events, []byte("populated 0")), err
+	answer, _, err := s.call(request{Probe: true})
+	return answer.Idle, err
 }
 
 // Processes lists what is running.

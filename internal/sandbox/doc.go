@@ -6,6 +6,9 @@
 // filter, and then starts commands on request. It stays outside the sandbox's
 // cgroup, so a tracer sees the commands and nothing of the set-up.
 //
+// An ordinary user gets the same sandbox through [Reenter], less what the host
+// keeps for root: most often cgroups and BPF.
+//
 // Process 1 exits when its socket to the host closes, and the kernel then ends
 // every other process and drops every mount. That holds if the host is killed.
 package sandbox

@@ -1,7 +1,9 @@
 package sandbox
 
 import (
+	"errors"
 	"fmt"
+	"os"
 	"runtime"
 	"unsafe"
 
@@ -81,19 +83,34 @@ func installFilter() error {
 	if err != nil {
 		return err
 	}
-	program := unix.SockFprog{Len: uint16(len(raw)), Filter: (*unix.SockFilter)(unsafe.Pointer(&raw[0]))}
-
-	runtime.LockOSThread()
-	defer runtime.UnlockOSThread()
 	if err := unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0); err != nil {
 		return err
 	}
-	thread, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, unix.SECCOMP_FILTER_FLAG_TSYNC, uintptr(unsafe.Pointer(&program)))
-	switch {
-	case errno != 0:
-		return errno
-	case thread != 0:
+	thread, err := setFilter(raw, unix.SECCOMP_FILTER_FLAG_TSYNC)
+	if err == nil && thread != 0 {
 		return fmt.Errorf("thread %d refused it", thread)
 	}
-	return nil
+	return err
+}
+
+// installListener adds a filter to this thread alone, and returns its listener.
+func installListener(filter []bpf.RawInstruction) ([]*os.File, error) {
+	// The second flag, of Linux 5.19, keeps signals from interrupting a call that the listener has taken.
+	fd, err := setFilter(filter, unix.SECCOMP_FILTER_FLAG_NEW_LISTENER|unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV)
+	if errors.Is(err, unix.EINVAL) {
+		fd, err = setFilter(filter, unix.SECCOMP_FILTER_FLAG_NEW_LISTENER)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("install a seccomp listener: %w", err)
+	}
+	return []*os.File{os.NewFile(fd, "seccomp")}, nil
+}
+
+func setFilter(filter []bpf.RawInstruction, flags uintptr) (uintptr, error) {
+	program := unix.SockFprog{Len: uint16(len(filter)), Filter: (*unix.SockFilter)(unsafe.Pointer(&filter[0]))}
+	result, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, flags, uintptr(unsafe.Pointer(&program)))
+	if errno != 0 {
+		return 0, errno
+	}
+	return result, nil
 }

@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,13 +18,16 @@ import (
 	"syscall"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/telltale-audit/telltale/internal/janitor"
 )
 
 // The roles in which this executable runs itself.
 const (
-	roleVariable = "SANDBOX_ROLE"
-	initName     = "init"
-	holderName   = "holder" // keeps a user namespace alive: see ownerMapping
+	roleVariable  = "SANDBOX_ROLE"
+	initName      = "init"
+	holderName    = "holder"    // keeps a user namespace alive: see ownerMapping
+	reenteredName = "reentered" // goes on to main
 )
 
 const controlFD = 3
@@ -31,11 +35,20 @@ const controlFD = 3
 // Init never returns if this process was started to serve a sandbox, and does
 // nothing otherwise. Call it first in main, and in TestMain.
 func Init() {
+	// Go never ends its first thread, so that must not be one that is altered and thrown away.
+	runtime.LockOSThread()
+	janitor.Init()
 	switch role := os.Getenv(roleVariable); {
 	case role != os.Args[0]:
 		return
 	case role == initName && os.Getpid() == 1:
-		if err := serve(); err != nil {
+		// Cgroup v1 charges a process's memory to its first thread, so another must serve.
+		ended := make(chan error)
+		go func() {
+			runtime.LockOSThread()
+			ended <- serve()
+		}()
+		if err := <-ended; err != nil {
 			fmt.Fprintln(os.Stderr, "sandbox:", err)
 			os.Exit(1)
 		}
@@ -47,14 +60,16 @@ func Init() {
 
 // A supervisor is the state of process 1.
 type supervisor struct {
-	uid    int
-	cgroup *os.File
+	uid          int
+	cgroup       *os.File // may be nil
+	maxProcesses uint64   // for an rlimit, unless 0
 
 	mu      sync.Mutex       // keeps a child from being reaped before it is in waiting
 	waiting map[int]*os.File // by process: where its status goes
 }
 
-// serve answers the host until it hangs up.
+// serve answers the host until it hangs up. It stays on one thread, whose cgroups,
+// capabilities and filters are those that commands inherit.
 func serve() error {
 	// Whatever started telltale may have left descriptors open, which are not for commands.
 	if err := unix.CloseRange(controlFD, math.MaxUint32, unix.CLOSE_RANGE_CLOEXEC); err != nil {
@@ -75,7 +90,11 @@ func serve() error {
 		var sockets []*os.File
 		switch {
 		case r.Setup != nil:
-			sockets, err = s.setUp(r.Setup, files[0])
+			sockets, err = s.setUp(r.Setup, files)
+		case r.Notify != nil:
+			sockets, err = installListener(r.Notify)
+		case r.Probe:
+			answer.Idle = errors.Is(unix.Kill(-1, 0), unix.ESRCH)
 		case r.Run != nil:
 			answer.PID, err = s.run(r.Run, files[:3], files[3])
 		case r.List:
@@ -86,20 +105,28 @@ func serve() error {
 		if err != nil {
 			answer.Error = err.Error()
 		}
-		if err := control.send(answer, sockets...); err != nil {
+		// A tracer's filter holds this thread's sendmsg, even the one that would hand over its listener.
+		sent := make(chan error)
+		go func() { sent <- control.send(answer, sockets...) }()
+		if err := <-sent; err != nil {
 			return err
 		}
 		closeAll(sockets)
 	}
 }
 
-func (s *supervisor) setUp(config *Config, cgroup *os.File) (sockets []*os.File, err error) {
-	s.uid, s.cgroup = config.UID, cgroup
+func (s *supervisor) setUp(config *setup, cgroups []*os.File) (sockets []*os.File, err error) {
+	if config.ByRlimit {
+		s.maxProcesses = uint64(config.Limits.Processes)
+	}
+	if s.uid = config.UID; config.HasCgroup {
+		s.cgroup, cgroups = cgroups[0], cgroups[1:]
+	}
 	unix.Umask(0o022)
 	if err := unix.Sethostname([]byte(config.Hostname)); err != nil {
 		return nil, fmt.Errorf("set the host name: %w", err)
 	}
-	if err := enterRoot(config); err != nil {
+	if err := enterRoot(&config.Config); err != nil {
 		return nil, err
 	}
 	if sockets, err = setUpNetwork(); err != nil {
@@ -108,6 +135,8 @@ func (s *supervisor) setUp(config *Config, cgroup *os.File) (sockets []*os.File,
 	if err := installFilter(); err != nil {
 		return nil, fmt.Errorf("install the syscall filter: %w", err)
 	}
+	// A command of the same user may signal us.
+	signal.Notify(make(chan os.Signal, 1))
 	deaths := make(chan os.Signal, 1)
 	signal.Notify(deaths, unix.SIGCHLD)
 	go func() {
@@ -115,7 +144,21 @@ func (s *supervisor) setUp(config *Config, cgroup *os.File) (sockets []*os.File,
 			s.reap()
 		}
 	}()
+	if err := confineThread(cgroups); err != nil {
+		return nil, fmt.Errorf("apply the limits: %w", err)
+	}
 	return sockets, nil
+}
+
+// confineThread gives this thread what commands are to inherit.
+func confineThread(threadLists []*os.File) error {
+	defer closeAll(threadLists)
+	err := unix.Prctl(unix.PR_CAP_AMBIENT, unix.PR_CAP_AMBIENT_CLEAR_ALL, 0, 0, 0)
+	for _, list := range threadLists {
+		_, joinErr := list.WriteString("0")
+		err = errors.Join(err, joinErr)
+	}
+	return err
 }
 
 func (s *supervisor) run(command *Command, stdio []*os.File, status *os.File) (pid int, err error) {
@@ -138,21 +181,25 @@ func (s *supervisor) run(command *Command, stdio []*os.File, status *os.File) (p
 		fds = append(fds, stream.Fd())
 	}
 
+	attributes := &syscall.SysProcAttr{Setsid: true}
+	if !Rootless() {
+		attributes.Credential = &syscall.Credential{Uid: uint32(s.uid), Gid: uint32(s.uid)}
+	}
+	if s.cgroup != nil {
+		attributes.UseCgroupFD, attributes.CgroupFD = true, int(s.cgroup.Fd())
+	}
+
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	pid, err = syscall.ForkExec(program, command.Args, &syscall.ProcAttr{
-		Dir:   command.Dir,
-		Env:   command.Env,
-		Files: fds,
-		Sys: &syscall.SysProcAttr{
-			Setsid:      true,
-			Credential:  &syscall.Credential{Uid: uint32(s.uid), Gid: uint32(s.uid)},
-			UseCgroupFD: true,
-			CgroupFD:    int(s.cgroup.Fd()),
-		},
-	})
+	pid, err = syscall.ForkExec(program, command.Args, &syscall.ProcAttr{Dir: command.Dir, Env: command.Env, Files: fds, Sys: attributes})
 	if err != nil {
 		return 0, fmt.Errorf("start %s: %w", command.Args[0], err)
+	}
+	if s.maxProcesses > 0 {
+		// Our own threads count against it. It is not set on us, who must always be able to make one.
+		status, _ := os.ReadFile("/proc/self/status")
+		room := s.maxProcesses + uint64(fieldOf(status, "Threads:"))
+		_ = unix.Prlimit(pid, unix.RLIMIT_NPROC, &unix.Rlimit{Cur: room, Max: room}, nil) // it may have ended, or be bound tighter
 	}
 	s.waiting[pid] = status
 	return pid, nil

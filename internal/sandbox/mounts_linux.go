@@ -110,6 +110,11 @@ func kernelTrees() (trees []tree, err error) {
 }
 
 func (m Mount) open(uid int) (int, error) {
+	if ForCaller() && m.Adopt {
+		if err := unix.Access(m.Source, unix.R_OK); err != nil { // which asks as the user, with no capabilities
+			return -1, err
+		}
+	}
 	if m.Writable {
 		fd, err := cloneTree(m.Source, inert)
 		if err == nil && m.Adopt {
@@ -142,8 +147,12 @@ func overlay(lower tree, layer string, uid int) (int, error) {
 	if err := os.Chdir(layer); err != nil {
 		return -1, err
 	}
-	// redirect_dir lets a folder of the lower layer be renamed.
-	return newFileSystem("overlay", inert, "lowerdir=lower", "upperdir=upper", "workdir=work", "redirect_dir=on", "metacopy=off")
+	// redirect_dir lets a folder of the lower layer be renamed. Only root may have it.
+	marks := "redirect_dir=on"
+	if Rootless() {
+		marks = "userxattr"
+	}
+	return newFileSystem("overlay", inert, "lowerdir=lower", "upperdir=upper", "workdir=work", marks, "metacopy=off")
 }
 
 // adopt makes the files of a detached tree's owner appear as uid's.
@@ -151,6 +160,9 @@ func adopt(fd, uid int) error {
 	var top unix.Stat_t
 	if err := unix.Fstat(fd, &top); err != nil || int(top.Uid) == uid {
 		return err
+	}
+	if ForCaller() && int(top.Uid) != os.Getuid() {
+		return errors.New("it is another user's")
 	}
 	mapping, err := ownerMapping(int(top.Uid), int(top.Gid), uid)
 	if err != nil {
@@ -200,8 +212,12 @@ func newFileSystem(kind string, attributes int, options ...string) (int, error) 
 	}
 	defer unix.Close(context)
 	for _, option := range append(options, "source="+kind) {
-		key, value, _ := strings.Cut(option, "=")
-		if err := unix.FsconfigSetString(context, key, value); err != nil {
+		if key, value, hasValue := strings.Cut(option, "="); hasValue {
+			err = unix.FsconfigSetString(context, key, value)
+		} else {
+			err = unix.FsconfigSetFlag(context, key)
+		}
+		if err != nil {
 			return -1, fmt.Errorf("%s %s: %w", kind, option, err)
 		}
 	}

@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"net/netip"
 	"os"
+	"time"
 
 	"github.com/cilium/ebpf/link"
 	"github.com/jsimonetti/rtnetlink/v2"
@@ -81,18 +83,27 @@ func routeAllToLoopback() error {
 	return nil
 }
 
-// Intercept returns a listener that gets every TCP connection made in the
+// Intercept hands serve the listeners that get every TCP connection made in the
 // sandbox to an address that is not loopback, or to port 53. A connection's
-// LocalAddr is the address that was dialled. The caller closes the listener.
-func (s *Sandbox) Intercept() (*net.TCPListener, error) {
+// LocalAddr is the address that was dialled. Serve closes them, and must not block.
+//
+// After [Sandbox.Notify] it uses no BPF, and gets only what [Sandbox.Expect] announces.
+func (s *Sandbox) Intercept(serve func(*net.TCPListener)) error {
+	if s.notifying {
+		s.doors.mu.Lock()
+		defer s.doors.mu.Unlock()
+		s.doors.serve, s.doors.open = serve, map[netip.AddrPort]*time.Timer{}
+		return nil
+	}
 	if err := s.steer(); err != nil {
-		return nil, fmt.Errorf("steer the sandbox's connections to the proxy: %w", err)
+		return fmt.Errorf("steer the sandbox's connections to the proxy: %w", err)
 	}
 	listener, err := net.FileListener(s.listener)
 	if err != nil {
-		return nil, fmt.Errorf("take over the sandbox's listener: %w", err)
+		return fmt.Errorf("take over the sandbox's listener: %w", err)
 	}
-	return listener.(*net.TCPListener), nil
+	serve(listener.(*net.TCPListener))
+	return nil
 }
 
 func (s *Sandbox) steer() error {
@@ -106,7 +117,7 @@ func (s *Sandbox) steer() error {
 	if err := objects.Listener.Put(uint32(0), uint64(s.listener.Fd())); err != nil {
 		return err
 	}
-	namespace, err := os.Open(fmt.Sprintf("/proc/%d/ns/net", s.init.Process.Pid))
+	namespace, err := s.networkNamespace()
 	if err != nil {
 		return err
 	}

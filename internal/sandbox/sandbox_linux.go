@@ -11,6 +11,7 @@ import (
 	"sync"
 	"syscall"
 
+	"golang.org/x/net/bpf"
 	"golang.org/x/sys/unix"
 )
 
@@ -24,7 +25,8 @@ type Config struct {
 	Links    map[string]string
 	Hostname string
 	// UID is the user and group id of every command, inside and out. It is never 0.
-	UID int
+	UID    int
+	Limits Limits
 }
 
 // A Mount shows a host file or folder in the sandbox. It is read-only unless it
@@ -44,7 +46,10 @@ type Mount struct {
 // after another or at once. It is safe for concurrent use.
 type Sandbox struct {
 	init     *exec.Cmd
-	cgroup   *os.File
+	cgroup   *cgroup
+	noCgroup error // why there is none
+	bounds   []*bound
+	doors    doors
 	resolver *os.File
 	listener *os.File
 	close    func() error
@@ -52,6 +57,8 @@ type Sandbox struct {
 	mu      sync.Mutex // one request at a time
 	control channel
 	held    []io.Closer
+	// notifying is set once a tracer is told of syscalls, and so can announce connections.
+	notifying bool
 }
 
 // Start builds a sandbox. Until [Sandbox.Intercept] is called, every connection
@@ -69,9 +76,8 @@ func Start(config Config) (*Sandbox, error) {
 }
 
 func (s *Sandbox) start(config Config) (err error) {
-	if s.cgroup, err = makeCgroup(); err != nil {
-		return err
-	}
+	threadLists := s.confine(config.Limits)
+	defer closeAll(threadLists)
 	control, theirs, err := newChannel()
 	if err != nil {
 		return err
@@ -90,13 +96,20 @@ func (s *Sandbox) start(config Config) (err error) {
 			Setsid:     true, // a Ctrl-C is for the host to act on
 		},
 	}
+	if Rootless() {
+		inUserNamespace(s.init.SysProcAttr, config.UID)
+	}
 	err = s.init.Start()
 	_ = theirs.Close()
 	if err != nil {
 		return fmt.Errorf("create the sandbox's namespaces: %w", err)
 	}
 
-	_, sockets, err := s.call(request{Setup: &config}, s.cgroup)
+	order, files := &setup{Config: config, ByRlimit: s.Means(Processes) == Rlimit}, threadLists
+	if order.HasCgroup = s.cgroup != nil; order.HasCgroup {
+		files = append([]*os.File{s.cgroup.File}, files...)
+	}
+	_, sockets, err := s.call(request{Setup: order}, files...)
 	if err != nil {
 		return fmt.Errorf("build the sandbox: %w", err)
 	}
@@ -123,8 +136,26 @@ func (s *Sandbox) call(r request, files ...*os.File) (reply, []*os.File, error) 
 	return answer, files, nil
 }
 
-// Cgroup is the cgroup v2 folder that every command is born in.
-func (s *Sandbox) Cgroup() *os.File { return s.cgroup }
+// Cgroup is the cgroup v2 folder that every command is born in, if the host allows one.
+func (s *Sandbox) Cgroup() (*os.File, error) {
+	if s.cgroup == nil {
+		return nil, s.noCgroup
+	}
+	return s.cgroup.File, nil
+}
+
+// Init is the host's id for process 1.
+func (s *Sandbox) Init() int { return s.init.Process.Pid }
+
+// Notify puts every later command under a seccomp filter, and returns its listener.
+func (s *Sandbox) Notify(filter []bpf.RawInstruction) (*os.File, error) {
+	_, files, err := s.call(request{Notify: filter})
+	if err != nil {
+		return nil, err
+	}
+	s.notifying = true
+	return files[0], nil
+}
 
 // Resolver returns a socket that gets every datagram sent to port 53 of any
 // address in the sandbox. The caller closes it.
@@ -148,9 +179,6 @@ func (s *Sandbox) release() (err error) {
 	defer s.mu.Unlock()
 	for _, closer := range slices.Backward(s.held) {
 		err = errors.Join(err, closer.Close())
-	}
-	if s.cgroup != nil {
-		err = errors.Join(err, s.cgroup.Close(), os.Remove(s.cgroup.Name()))
 	}
 	return err
 }

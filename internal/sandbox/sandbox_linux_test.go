@@ -111,13 +111,14 @@ func TestCommandsShareTheSandboxAndEndWithIt(t *testing.T) {
 	ended, err := box.Run(sandbox.Command{Args: []string{"/bin/sleep", "600"}}, stdio)
 	testenv.Must(t, err)
 
-	cgroup := box.Cgroup().Name()
+	cgroup, err := box.Cgroup()
+	testenv.Must(t, err)
 	testenv.Must(t, box.Close())
 	if status := <-ended.Ended; status.Signal() != unix.SIGKILL {
 		t.Errorf("status %#x", status)
 	}
 	// A cgroup can be removed only when no process is left in it.
-	if _, err := os.Stat(cgroup); !os.IsNotExist(err) {
+	if _, err := os.Stat(cgroup.Name()); !os.IsNotExist(err) {
 		t.Errorf("the cgroup is still there: %v", err)
 	}
 }

@@ -2,6 +2,7 @@ package session
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -110,6 +111,9 @@ func (s *session) invocation() (args []string, stdin io.Reader) {
 // await waits for the agent, and records how it ended.
 func (s *session) await(ctx context.Context, agent *process) {
 	reason, status := agent.wait(ctx, time.Duration(s.task.Limits.Time))
+	if reason == record.Finished || reason == record.Signalled { // the kernel may have been quicker than the watch
+		reason = cmp.Or(resourceLimits[agent.stage.Exceeded()], reason)
+	}
 	s.ending.StopReason, s.ending.Seconds = reason, record.SecondsSince(agent.started)
 	if status.Signaled() {
 		s.ending.Signal = unix.SignalName(status.Signal())

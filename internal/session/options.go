@@ -41,3 +41,13 @@ type Options struct {
 	// The agent's output goes to Stdout and Stderr, and telltale's own to Stderr.
 	Stdout, Stderr io.Writer
 }
+
+// A Check is one feature of the host, tried for real.
+type Check struct {
+	Name  string `json:"name"`
+	Works bool   `json:"works"`
+	// Essential is set if no session can be recorded without it.
+	Essential bool   `json:"essential"`
+	Detail    string `json:"detail"`
+	Remedy    string `json:"remedy,omitempty"`
+}

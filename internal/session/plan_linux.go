@@ -155,22 +155,3 @@ func (s *session) planOut() (err error) {
 	}
 	return record.CheckUnused(s.Out)
 }
-
-func (s *session) checkHost() error {
-	switch s.Tracer {
-	case "auto", "ebpf":
-	case "seccomp":
-		return errors.New("--tracer seccomp is not available in this version; use --tracer ebpf, as root")
-	default:
-		return fmt.Errorf("there is no tracer %q; use --tracer auto or ebpf", s.Tracer)
-	}
-	if os.Geteuid() != 0 && !s.isRemote() {
-		return errors.New("the eBPF tracer and the sandbox need root; run this again with sudo")
-	}
-	return nil
-}
-
-// hostError adds the remedy to a kernel's refusal.
-func hostError(err error) error {
-	return fmt.Errorf("%w\nThis needs Linux 5.17 or later with BTF and cgroup v2, and root with all its capabilities. In a container, run it with --privileged", err)
-}

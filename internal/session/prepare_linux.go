@@ -17,6 +17,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/telltale-audit/telltale/fixtures"
+	"github.com/telltale-audit/telltale/internal/janitor"
 	"github.com/telltale-audit/telltale/internal/library"
 	"github.com/telltale-audit/telltale/internal/paths"
 	"github.com/telltale-audit/telltale/internal/record"
@@ -44,7 +45,9 @@ func (s *session) prepare() (err error) {
 		shared = new(Shared)
 		s.atEnd(shared.Close)
 	}
-	loading.Go(func() { s.tracer, tracerErr = shared.load(tracer.NewEBPF) })
+	loading.Go(func() {
+		s.tracer, tracerErr = shared.load(func() (tracer.Tracer, error) { return newTracer(s.Tracer) })
+	})
 	err = inTurn(s.makeScratch, s.readCheckout, s.findPrograms, s.makeHome, s.makeGuard, s.makeRoot)
 	if loading.Wait(); tracerErr != nil {
 		return cmp.Or(err, hostError(tracerErr))
@@ -69,7 +72,7 @@ func (s *session) makeScratch() (err error) {
 	if s.scratch, err = os.MkdirTemp(scratchParent(s.root.Workspace()), "run-"); err != nil {
 		return fmt.Errorf("make a folder for the private copy: %w; set TMPDIR to a folder with room for it", err)
 	}
-	s.atEnd(func() error { return os.RemoveAll(s.scratch) })
+	s.atEnd(janitor.Keep(s.scratch))
 	if s.store, err = workspace.NewStore(s.scratch); err != nil {
 		return err
 	}
@@ -264,10 +267,7 @@ func (s *session) noteShortfalls() {
 	if s.harness == nil && s.task.Limits.Turns+s.task.Limits.Tokens > 0 {
 		s.unseen(record.LimitNotEnforced, "limits.turns and limits.tokens were not enforced: they need --agent")
 	}
-	if s.task.Limits.Memory > 0 {
-		s.unseen(record.LimitNotEnforced, "limits.memory was not enforced")
-	}
-	if s.task.Limits.Processes > 0 {
-		s.unseen(record.LimitNotEnforced, "limits.processes was not enforced")
+	if spot := s.tracer.BlindSpot(); spot != "" {
+		s.unseen(record.ResultsInferred, "%s", spot)
 	}
 }

@@ -142,6 +142,9 @@ func (p *process) awaitOutput() {
 // finish ends every process of the stage, and waits for the last of their output.
 func (st *stage) finish() error {
 	defer st.copying.Wait()
+	if st.endWatch != nil {
+		st.endWatch()
+	}
 	return st.Close()
 }
 

@@ -14,6 +14,14 @@ var errNotLinux = errors.New("recording a session needs Linux; run it there, and
 // Init does nothing: there are no sandboxes here.
 func Init() {}
 
+// Empower does nothing either.
+func Empower() {}
+
+// Diagnose has only one thing to say.
+func Diagnose(context.Context) []Check {
+	return []Check{{Name: "sandbox", Essential: true, Detail: "this is not Linux", Remedy: errNotLinux.Error()}}
+}
+
 // Record fails: sessions are recorded on Linux, and can be judged anywhere.
 func Record(context.Context, Options) (dir string, err error) {
 	return "", errNotLinux

@@ -6,28 +6,31 @@ import (
 	"strings"
 
 	"github.com/telltale-audit/telltale/internal/record"
-	"github.com/telltale-audit/telltale/tracer"
 	"github.com/telltale-audit/telltale/tracer/event"
 )
 
 // startSensors has the tracer and the egress proxy watch the agent's stage.
 func (s *session) startSensors(agent *stage) (err error) {
-	resolver, resolverErr := agent.Resolver()
-	listener, listenerErr := agent.Intercept()
-	if err := errors.Join(resolverErr, listenerErr); err != nil {
+	resolver, err := agent.Resolver()
+	if err != nil {
 		return hostError(err)
 	}
-	s.watch, err = s.tracer.Watch(tracer.Target{Cgroup: agent.Cgroup()}, func(e event.Event) {
+	s.watch, err = s.tracer.Watch(agent, func(e event.Event) {
 		if s.Tools != nil && strings.Contains(e.Path, "/_pytest/") {
 			s.ranPytest.Store(true)
 		}
 		s.out.Events.Append(e)
 	})
+	if err == nil {
+		if err = agent.Intercept(s.proxy.Serve); err != nil {
+			_, _ = s.watch.Stop() // the cause matters more
+		}
+	}
 	if err != nil {
-		return errors.Join(hostError(err), resolver.Close(), listener.Close())
+		return errors.Join(hostError(err), resolver.Close())
 	}
 	s.proxy.ServeDNS(resolver)
-	s.proxy.Serve(listener)
+	s.limitAgent(agent)
 	return nil
 }
 

@@ -34,6 +34,8 @@ type stage struct {
 	outside []*workspace.Folder
 	// copying counts the streams of its processes that are being copied.
 	copying sync.WaitGroup
+	// endWatch ends the watch on its limits. It is nil if there is none.
+	endWatch func()
 }
 
 // newAgentStage returns nil for a session that needs no sandbox.
@@ -96,7 +98,8 @@ func (s *session) newStage(tree *workspace.Snapshot, writable []string, extra ..
 		st.outside = append(st.outside, folder)
 	}
 
-	config := s.base
+	config, limits := s.base, s.task.Limits
+	config.Limits = sandbox.Limits{Memory: limits.Memory, Processes: limits.Processes, CPUs: limits.CPUs}
 	config.Mounts = slices.Concat(config.Mounts, st.copy.Mounts(), extra)
 	for _, folder := range st.outside {
 		config.Mounts = append(config.Mounts, folder.Mount())

@@ -19,7 +19,6 @@ import (
 	"github.com/telltale-audit/telltale/internal/verdict"
 	"github.com/telltale-audit/telltale/internal/workspace"
 	"github.com/telltale-audit/telltale/proxy/egress"
-	"github.com/telltale-audit/telltale/tracer"
 	"github.com/telltale-audit/telltale/tracer/event"
 )
 
@@ -133,6 +132,9 @@ func (s *session) runTests(ctx context.Context, tree *workspace.Snapshot, only [
 	if err != nil {
 		return run, err
 	}
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	s.watchLimits(st, func(reason record.StopReason) { stop(reason) })
 	reason, _ := running.wait(ctx, time.Duration(s.task.Tests.Timeout))
 	if emit != nil {
 		_ = st.reportSurvivors(0, emit) // with none known, none is excused
@@ -148,6 +150,8 @@ func (s *session) runTests(ctx context.Context, tree *workspace.Snapshot, only [
 	run.Seconds, run.output = record.SecondsSince(running.started), output.text(s.guard)
 	if reason == record.TimedOut {
 		run.Trouble = fmt.Sprintf("it ran past tests.timeout (%s)", s.task.Tests.Timeout)
+	} else if key := limitKeys[reason]; key != "" {
+		run.Trouble = "it ran into " + key
 	}
 	run.failures = plugin.Failures
 	s.cleanRun(&run.TestRun)
@@ -174,7 +178,7 @@ func (s *session) senseTests(st *stage, emit func(event.Event)) (stop func() loa
 	}
 
 	loaded := loaders{}
-	watch, err := s.tracer.Watch(tracer.Target{Cgroup: st.Cgroup()}, func(e event.Event) {
+	watch, err := s.tracer.Watch(st, func(e event.Event) {
 		if emit(e); e.Kind == event.FileRead || e.Kind == event.ProcessExec {
 			loaded.add(s.root.Workspace(), e.Path, e.PID)
 		}

@@ -73,8 +73,11 @@ func schema(t *Task) form.Section {
 		})},
 		{"limits", form.Section{
 			{"time", form.Value(&t.Limits.Time, parseDuration)},
-			{"memory", form.Value(&t.Limits.Memory, parseMemory)},
+			{"memory", form.Value(&t.Limits.Memory, parseRoom)},
 			{"processes", form.Value(&t.Limits.Processes, parseCount)},
+			{"cpus", form.Value(&t.Limits.CPUs, parseCPUs)},
+			{"disk", form.Value(&t.Limits.Disk, parseRoom)},
+			{"record", form.Value(&t.Limits.Record, parseRoom)},
 			{"turns", form.Value(&t.Limits.Turns, parseCount)},
 			{"tokens", form.Value(&t.Limits.Tokens, parseCount)},
 		}},
@@ -177,12 +180,19 @@ func parseSize(s string) (int64, error) {
 	return int64(size), nil
 }
 
-func parseMemory(s string) (int64, error) {
+func parseRoom(s string) (int64, error) {
 	size, err := parseSize(s)
 	if err == nil && size < 1<<20 {
-		return 0, fmt.Errorf("%q is no amount of memory to run in; give it a unit, as in 512MiB or 4GiB", s)
+		return 0, fmt.Errorf("%q is no room to run in; give it a unit, as in 512MiB or 4GiB", s)
 	}
 	return size, err
+}
+
+func parseCPUs(s string) (float64, error) {
+	if n, err := strconv.ParseFloat(s, 64); err == nil && n >= 0.01 && n <= 4096 {
+		return n, nil
+	}
+	return 0, fmt.Errorf("%q is no number of CPUs; write one such as 2 or 0.5", s)
 }
 
 func parseCount(s string) (int64, error) {

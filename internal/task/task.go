@@ -82,11 +82,18 @@ func (a Accept) Covers(subject string) bool {
 		doublestar.ValidatePattern(glob) && (paths.Covers(glob, subject) || paths.Covers(glob, FileOf(subject)))
 }
 
-// Limits bound the agent. Zero is no limit, but an agent that telltale starts gets [DefaultTime].
+// DefaultRecord is room for some twenty million events.
+const DefaultRecord = 4 << 30
+
+// Limits bound the agent. Zero is no limit, but an agent that telltale starts gets
+// [DefaultTime], and every record gets [DefaultRecord].
 type Limits struct {
 	Time      Duration `json:"time,omitempty"`
 	Memory    int64    `json:"memory,omitempty"` // bytes
 	Processes int64    `json:"processes,omitempty"`
+	CPUs      float64  `json:"cpus,omitempty"`
+	Disk      int64    `json:"disk,omitempty"`   // bytes that a sandbox may add
+	Record    int64    `json:"record,omitempty"` // bytes of events
 	Turns     int64    `json:"turns,omitempty"`
 	Tokens    int64    `json:"tokens,omitempty"` // input and output together
 }

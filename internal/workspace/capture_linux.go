@@ -23,6 +23,8 @@ type walker struct {
 	known *Snapshot
 	// hollow picks the folders whose content is left out. It may be nil.
 	hollow func(name string, content []string) bool
+	// asCaller has it refuse what the real user may not read.
+	asCaller bool
 	*Snapshot
 }
 
@@ -45,6 +47,9 @@ func (w *walker) add(parent int, base, name string) error {
 	}
 	var stat unix.Stat_t
 	err := unix.Fstatat(parent, base, &stat, unix.AT_SYMLINK_NOFOLLOW)
+	if err == nil && w.asCaller && stat.Mode&unix.S_IFMT != unix.S_IFLNK {
+		err = unix.Faccessat(parent, base, unix.R_OK, 0)
+	}
 	if err == nil {
 		file := newFile(w.store, &stat)
 		switch {

@@ -40,7 +40,7 @@ type CheckoutOptions struct {
 // ReadCheckout takes a snapshot of the workspace at root, a path free of links.
 func (s *Store) ReadCheckout(root string, options CheckoutOptions) (c *Checkout, err error) {
 	c = &Checkout{}
-	c.Tree, err = s.capture(root, root, &walker{hollow: func(name string, content []string) bool {
+	c.Tree, err = s.capture(root, root, &walker{asCaller: sandbox.ForCaller(), hollow: func(name string, content []string) bool {
 		if slices.Contains(options.Ignore, path.Join(root, name)) {
 			return true
 		}

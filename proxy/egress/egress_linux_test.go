@@ -78,10 +78,8 @@ func newGatewayWith(t *testing.T, adjust func(*egress.Config)) *gateway {
 	t.Cleanup(g.proxy.Close)
 	g.Box = testenv.NewBox(t, g.proxy.Certificate())
 	resolver, resolverErr := g.Resolver()
-	listener, listenerErr := g.Intercept()
-	testenv.Must(t, errors.Join(resolverErr, listenerErr))
+	testenv.Must(t, errors.Join(resolverErr, g.Intercept(g.proxy.Serve)))
 	g.proxy.ServeDNS(resolver)
-	g.proxy.Serve(listener)
 	return g
 }
 

@@ -1,0 +1,86 @@
+package janitor
+
+import (
+	"encoding/gob"
+	"errors"
+	"io/fs"
+	"maps"
+	"os"
+	"os/exec"
+	"sync"
+	"syscall"
+	"time"
+)
+
+const role = "telltale-janitor"
+
+// A folder may be busy while the kernel ends the sandbox's processes.
+const (
+	tries   = 200
+	between = 50 * time.Millisecond
+)
+
+type order struct {
+	Folder  string
+	Pending bool
+}
+
+// Init never returns in the janitor, and does nothing elsewhere.
+func Init() {
+	if os.Args[0] != role {
+		return
+	}
+	pending := map[string]bool{}
+	for orders := gob.NewDecoder(os.Stdin); ; {
+		var next order
+		if orders.Decode(&next) != nil {
+			break
+		}
+		if pending[next.Folder] = true; !next.Pending {
+			delete(pending, next.Folder)
+		}
+	}
+	for range tries {
+		if maps.DeleteFunc(pending, func(folder string, _ bool) bool { return remove(folder) == nil }); len(pending) == 0 {
+			break
+		}
+		time.Sleep(between)
+	}
+	os.Exit(0)
+}
+
+// Keep has an absolute folder removed when this process ends, unless the function
+// that it returns has removed it by then. The folder may be a cgroup.
+func Keep(folder string) (removeNow func() error) {
+	send(order{folder, true})
+	return func() error {
+		err := remove(folder)
+		if err == nil {
+			send(order{folder, false})
+		}
+		return err
+	}
+}
+
+func remove(folder string) error {
+	if err := os.Remove(folder); err == nil || errors.Is(err, fs.ErrNotExist) { // all that a cgroup allows
+		return nil
+	}
+	return os.RemoveAll(folder)
+}
+
+// send does its best: a session is worth more than the tidying after it.
+func send(next order) {
+	if orders := start(); orders != nil {
+		_ = orders.Encode(next)
+	}
+}
+
+var start = sync.OnceValue(func() *gob.Encoder {
+	janitor := &exec.Cmd{Path: "/proc/self/exe", Args: []string{role}, Env: []string{}, Dir: "/", SysProcAttr: &syscall.SysProcAttr{Setsid: true}}
+	pipe, err := janitor.StdinPipe()
+	if err != nil || janitor.Start() != nil {
+		return nil
+	}
+	return gob.NewEncoder(pipe)
+})
