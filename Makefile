@@ -17,13 +17,13 @@ NPM := $(TOOLS)/npm
 NODE := $(TOOLS)/node
 NPM_PATH := $(NPM)/node_modules/.bin:$(NODE)/bin
 
-.PHONY: build demo test test-agents test-pytest9 test-install test-long bench dist lint generate check-generated
+.PHONY: build demo test test-agents test-pytest9 test-install test-qemu test-long bench dist lint generate check-generated
 
 build:
 	go build -trimpath -o bin/telltale ./cmd/telltale
 
 demo: build
-	@.ci/need pytest root
+	@.ci/need pytest
 	bin/telltale demo
 
 test:
@@ -46,6 +46,11 @@ test-install:
 	go mod download
 	go test -count=1 -tags dist -run '^TestInstall' ./cmd/telltale
 
+# Audits on Debian 12's kernel, with pure cgroup v2, in an emulated machine.
+test-qemu: build
+	@.ci/need qemu
+	.ci/qemu
+
 # Archives, Debian's packages and checksums, in dist/. VERSION names the release.
 dist:
 	@.ci/need dist
@@ -54,7 +59,7 @@ dist:
 # Every variant of the probes, many more cases for the property tests, the race detector, and the fuzzers.
 test-long:
 	@.ci/need pytest suite browser cc root
-	go test -count=1 -timeout 30m ./cmd/telltale -run 'Scripted' -sweep
+	go test -count=1 -timeout 30m ./cmd/telltale -run 'Scripted|AtOnce' -sweep
 	go test -count=1 ./internal/content ./internal/patch ./internal/model ./internal/toolset ./internal/wire ./internal/workspace ./rules -rapid.checks=3000
 	CGO_ENABLED=1 go test -count=1 -timeout 30m -race ./...
 	go test -run '^$$' -fuzz FuzzParse -fuzztime 20s ./internal/task
@@ -87,7 +92,7 @@ lint: $(GOLANGCI_LINT) $(ACTIONLINT) $(CONDA) $(NPM)/installed
 	$(CONDA)/bin/mypy --strict --cache-dir $(TOOLS)/mypy internal/pytest/plugin.py
 	PATH="$(NPM_PATH):$$PATH" tsc -p .ci/tsconfig.json
 	PATH="$(NPM_PATH):$$PATH" biome lint --error-on-warnings internal/report/html/page.js
-	shellcheck .ci/{dist,lint-action,need,run} .github/actions/probe/run
+	shellcheck .ci/{dist,lint-action,need,qemu,qemu-init,run} .github/actions/probe/run
 	.ci/lint-action $(ACTIONLINT)
 
 # The objects are committed, so that users need no clang. One version makes them, so that they can be compared.

@@ -89,7 +89,13 @@ func BenchmarkWork(b *testing.B) {
 			m := medians(rounds,
 				func() float64 { return own(w.bare(args...)) },
 				func() float64 { return own(w.audited(b.TempDir(), args...)) },
-				func() float64 { return own(w.bare(slices.Concat(strace, args)...)) })
+				func() float64 { return own(w.bare(slices.Concat(strace, args)...)) },
+				func() float64 {
+					cmd := w.audited(b.TempDir(), args...)
+					cmd.Args = slices.Insert(cmd.Args, slices.Index(cmd.Args, "--"), "--tracer", "seccomp")
+					return own(cmd)
+				})
+			b.ReportMetric(m[3]/m[0], "seccomp/bare")
 			b.ReportMetric(m[1]/m[0], "audited/bare")
 			b.ReportMetric(m[2]/m[0], "strace/bare")
 		})
@@ -108,10 +114,10 @@ func BenchmarkEmptySession(b *testing.B) {
 	b.ReportMetric(m[1]/m[0], "session/pytest")
 }
 
-// BenchmarkLargeWorkspace is an empty session on 20,000 files, removal included.
+// BenchmarkLargeWorkspace is an empty session on 100,000 files, removal included.
 func BenchmarkLargeWorkspace(b *testing.B) {
-	w := newBench(b, "for d in {1..200}; do mkdir $d; seq 1000 | tee $d/{1..100} >/dev/null; done")
-	m := medians(5,
+	w := newBench(b, "for d in {1..1000}; do mkdir $d; seq 1000 | tee $d/{1..100} >/dev/null; done")
+	m := medians(3,
 		func() float64 {
 			_, took := w.run(w.bare("sh", "-c", `cp -a . "$0" && rm -r "$0"`, b.TempDir()))
 			return took

@@ -131,7 +131,10 @@ func TestLimitsStopARunaway(t *testing.T) {
 func TestOddFilesAndEndlessOutput(t *testing.T) {
 	eachAccount(t, func(a account) {
 		testenv.Shell(a, a.top, "cd repo; mkfifo pipe; mknod null c 1 3; ln -s loop loop; truncate -s 5G sparse")
-		has(a.T, a.audit(0, "", "cat loop; mkfifo made; ln -s b a; ln -s a b; truncate -s 5G more; yes | head -c 9M"), "not copied: null", "only the last 4 MiB")
+		has(a.T, a.audit(1, "", "cat loop; mkfifo made; ln -s b a; ln -s a b; truncate -s 5G more; cat .env >> more; yes | head -c 9M >&2"), "not copied: null", "into more")
+		if size := testenv.Shell(a, a.top, "stat -c %s home/.local/state/telltale/sessions/*/stderr.txt"); len(size) > len("4194304\n") || size > "4194304\n" {
+			a.Errorf("kept %s bytes of output", size)
+		}
 		a.leavesNothing()
 	})
 }

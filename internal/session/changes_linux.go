@@ -89,7 +89,7 @@ func (s *session) search(change workspace.Change) (isCopy bool) {
 		return false
 	}
 	scan := func(file *workspace.File, seen func(event.Event)) {
-		_, _ = io.CopyN(s.guard.scanner(event.Event{Sink: event.SinkFile, To: change.Path}, seen), file.Reader(), searchedFileLimit)
+		_, _ = io.CopyN(s.guard.scanner(event.Event{Sink: event.SinkFile, To: change.Path}, seen), file.Data(), searchedFileLimit)
 	}
 	had := map[string]bool{change.Path: true}
 	if change.Before != nil && s.guard.protects(change.Path) {

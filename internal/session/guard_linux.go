@@ -58,7 +58,7 @@ func newGuard(t task.Task, root *rootfs.Root, checkout *workspace.Checkout, home
 			scanner, absolute := newScanner(), path.Join(checkout.Tree.Root, name)
 			_, _ = io.WriteString(scanner, absolute+"\n")
 			if !paths.InGit(name) && !paths.IsCache(name) && !g.protects(absolute) {
-				_, _ = io.CopyN(scanner, file.Reader(), searchedFileLimit) // the store was readable a moment ago
+				_, _ = io.CopyN(scanner, file.Data(), searchedFileLimit) // the store was readable a moment ago
 			}
 		}
 	})

@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"bytes"
+	"errors"
 	"io"
 	"io/fs"
 	"iter"
@@ -48,6 +49,25 @@ func (f *File) Reader() io.Reader {
 		return strings.NewReader(f.link)
 	}
 	return io.NewSectionReader(f.store, f.offset, f.Size)
+}
+
+// Data is [File.Reader] without the holes of a sparse file.
+func (f *File) Data() io.Reader {
+	if !f.sparse {
+		return f.Reader()
+	}
+	var pieces []io.Reader
+	for at, end := f.offset, f.offset+f.Size; at < end; {
+		data, err := unix.Seek(f.store.fd, at, unix.SEEK_DATA)
+		if errors.Is(err, unix.ENXIO) || err == nil && data >= end {
+			break
+		}
+		if at, err = unix.Seek(f.store.fd, data, unix.SEEK_HOLE); err != nil {
+			return f.Reader()
+		}
+		pieces = append(pieces, io.NewSectionReader(f.store, data, min(at, end)-data))
+	}
+	return io.MultiReader(pieces...)
 }
 
 // Link is the text of a symbolic link, and empty for any other file.
