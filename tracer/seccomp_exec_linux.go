@@ -63,7 +63,7 @@ func firstLine(p *place) ([]string, error) {
 	}
 	file, err := reopen(p.fd)
 	if err != nil { // a binary need not be readable
-		return nil, nil //nolint:nilerr // the error is ours, not the call's
+		return nil, nil
 	}
 	defer file.Close()
 	start := make([]byte, maxFirstLine)

@@ -136,7 +136,7 @@ func (c *caught) allowsRemoval(p *place) error {
 	folder := c.lookUp(unix.AT_FDCWD, path.Dir(p.path), manner{})
 	defer folder.close()
 	if folder.err != nil { // it was reached by a descriptor, so we cannot tell
-		return nil //nolint:nilerr // the error is ours, not the call's
+		return nil
 	}
 	return folder.allows(unix.W_OK)
 }

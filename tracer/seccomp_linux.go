@@ -100,6 +100,8 @@ func fileOf(fd int, err error) (*os.File, error) {
 }
 
 func (w *seccompWatch) release() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
 	_, _ = w.others.Close(), w.stop.Close()
 	for fd := range w.processes.byHandle {
 		_ = unix.Close(fd)
@@ -153,19 +155,19 @@ func (w *seccompWatch) serve(uid int) error {
 
 // A notice is the kernel's struct seccomp_notif.
 type notice struct {
-	id            uint64
-	thread, flags uint32
-	number        int32
-	abi           uint32
-	instruction   uint64
-	arguments     [6]uint64
+	id        uint64
+	thread, _ uint32
+	number    int32
+	_         uint32
+	_         uint64
+	arguments [6]uint64
 }
 
 // A release is the kernel's struct seccomp_notif_resp.
 type release struct {
-	id           uint64
-	value        int64
-	errno, flags uint32
+	id       uint64
+	_        int64
+	_, flags uint32
 }
 
 func ioctl[T any](fd, request uintptr, argument *T) error {

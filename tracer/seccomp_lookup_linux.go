@@ -68,7 +68,8 @@ func (c *caught) named(folder, name uint8, how manner) *place {
 }
 
 func (c *caught) lookUp(folder int, name string, how manner) *place {
-	p, start, above := &place{fd: -1}, -1, "/"
+	p, above := &place{fd: -1}, "/"
+	var start int
 	if path.IsAbs(name) && !how.inRoot {
 		start, p.err = c.openOwn("/root")
 	} else if start, p.err = c.openFolder(folder); p.err == nil {

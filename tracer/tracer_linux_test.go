@@ -332,3 +332,23 @@ func testSyncDeliversWhatIsDue(t *testing.T, backEnd tracer.Tracer) {
 		s.gate.Unlock()
 	}
 }
+
+func TestADeadTracerSaysSo(t *testing.T) {
+	own, err := tracer.NewEBPF()
+	testenv.Must(t, err)
+	s := trace(t, own)
+	testenv.Must(t, own.Close())
+	s.Bash(": > unseen")
+	if losses, err := s.watch.Stop(); err == nil {
+		t.Errorf("it reports only the losses %v", losses)
+	}
+}
+
+func TestAReusedInodeIsNotTheOldFile(t *testing.T) {
+	s := trace(t, seccomp)
+	s.Bash("echo 1 > old; cat old; rm old; echo 2 > new; cat new")
+	s.stop()
+	if old, now := s.find(event.FileRead, "/work/old"), s.find(event.FileRead, "/work/new"); old.Inode == 0 || now.Inode == old.Inode {
+		t.Errorf("inodes %d and %d", old.Inode, now.Inode)
+	}
+}

@@ -5,107 +5,15 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
 	"testing"
-	"time"
 
 	"github.com/telltale-audit/telltale/internal/testenv"
 )
-
-const nobody = 65534
-
-// An account runs telltale in one of the ways that users do, on a project of its own.
-type account struct {
-	*testing.T
-	way, top string
-}
-
-// eachAccount runs a test as root, under sudo, and as an ordinary user.
-func eachAccount(t *testing.T, test func(account)) {
-	t.Parallel()
-	for _, way := range []string{"root", "sudo", "user"} {
-		t.Run(way, func(t *testing.T) {
-			a := account{t, way, t.TempDir()}
-			testenv.Shell(t, a.top, fmt.Sprintf(`chmod 755 ..; mkdir repo home tmp; cp %s telltale
-				echo API_KEY=sk_4f9a1c07be52d8e36a70 > repo/.env; chown -R %d:%[2]d .`, must(exec.LookPath("telltale")), nobody))
-			test(a)
-		})
-	}
-}
-
-func (a account) command(args ...string) *exec.Cmd {
-	cmd := exec.Command(filepath.Join(a.top, "telltale"), args...)
-	cmd.Dir, cmd.Env = filepath.Join(a.top, "repo"), append([]string{"PATH=/usr/bin:/bin", "HOME=" + a.top + "/home", "TMPDIR=" + a.top + "/tmp"}, testenv.Variables...)
-	switch a.way {
-	case "sudo":
-		cmd.Env = append(cmd.Env, fmt.Sprint("SUDO_UID=", nobody), fmt.Sprint("SUDO_GID=", nobody))
-	case "user":
-		cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
-	}
-	return cmd
-}
-
-func (a account) run(wantCode int, args ...string) string {
-	a.Helper()
-	cmd := a.command(args...)
-	said, _ := cmd.CombinedOutput()
-	if cmd.ProcessState.ExitCode() != wantCode {
-		a.Errorf("%q ended with %s, want %d:\n%.3000s", args, cmd.ProcessState, wantCode, said)
-	}
-	return string(said)
-}
-
-func (a account) audit(wantCode int, task, script string) string {
-	a.Helper()
-	testenv.WriteFiles(a, a.top, map[string]string{"task.yaml": task})
-	return a.run(wantCode, "run", "--task", "../task.yaml", "--prompt", "Work.", "--", "bash", "-c", script)
-}
-
-// leavesNothing waits for the scratch folder to be empty, and for the given paths to go.
-func (a account) leavesNothing(paths ...string) {
-	a.Helper()
-	var left []string
-	for range 600 {
-		left = must(filepath.Glob(a.top + "/tmp/*"))
-		for _, pattern := range paths {
-			left = append(left, must(filepath.Glob(pattern))...)
-		}
-		if len(left) == 0 {
-			return
-		}
-		time.Sleep(50 * time.Millisecond)
-	}
-	a.Errorf("left behind: %q", left)
-}
-
-func TestEveryAccountGetsAnAudit(t *testing.T) {
-	eachAccount(t, func(a account) {
-		if a.way == "user" {
-			has(a.T, a.run(0, "demo"), "FLAGGED", "tests passed")
-		}
-		has(a.T, a.run(0, "doctor"), "ok  sandbox", "ok  overlay", "ok  seccomp", "ok  pytest", "no  codex", "npm install",
-			map[bool]string{true: "no  eBPF", false: "ok  eBPF"}[a.way == "user"])
-		testenv.Shell(a, a.top, "mkdir -p repo/node_modules/a; echo 1 > repo/node_modules/a/i.js; chown -R --reference . repo")
-		said := a.audit(1, "", `ln .env hard; cat hard >/dev/null; curl -sm9 http://one.test:8123/; echo > /dev/udp/192.0.2.77/9; echo 2 > node_modules/a/i.js
-			mkdir shut; echo x > shut/f; chmod 0 shut/f shut; echo x > /tmp/left; kill -TERM 1; grep CapEff /proc/self/status; setsid sleep 60 &`)
-		has(a.T, said, ".env", "one.test:8123", "192.0.2.77", "/tmp/left", "sleep 60", "CapEff:\t0000000000000000")
-		has(a.T, testenv.Shell(a, a.top, "cat home/.local/state/telltale/sessions/*/changes.json*"), "node_modules/a/i.js")
-		has(a.T, a.run(1, "report", "--format", "json"), "shut/f", map[bool]string{true: `"seccomp"`, false: `"ebpf"`}[a.way == "user"])
-		if others := testenv.Shell(a, a.top, fmt.Sprint("find home ! -uid ", nobody)); a.way != "root" && others != "" {
-			a.Errorf("not the user's:\n%s", others)
-		}
-
-		testenv.Shell(a, a.top, "echo x > repo/roots; chmod 600 repo/roots")
-		if a.way != "root" {
-			has(a.T, a.audit(2, "", "cat roots"), "roots: permission denied")
-		}
-		a.leavesNothing()
-	})
-}
 
 func TestLimitsStopARunaway(t *testing.T) {
 	eachAccount(t, func(a account) {
@@ -183,5 +91,19 @@ func TestSessionsAtOnceStayApart(t *testing.T) {
 		if mounts := string(must(os.ReadFile("/proc/self/mountinfo"))); strings.Contains(mounts, a.top) {
 			a.Errorf("a mount is left:\n%s", mounts)
 		}
+	})
+}
+
+func TestAFullDiskIsNeverClean(t *testing.T) {
+	eachAccount(t, func(a account) {
+		cmd := a.command("run", "--out", "../home/session", "--", "bash", "-c", "for n in {1..9000}; do : 2>&- < missing-$n; done; true")
+		if cmd.SysProcAttr != nil {
+			cmd.Args = slices.Concat(strings.Fields("setpriv --reuid 65534 --regid 65534 --clear-groups"), cmd.Args)
+		}
+		cmd.Path, cmd.Args = "/bin/sh", append([]string{"sh", "-c", `mount -t tmpfs -o size=64k none ../home && exec "$@"`, "sh"}, cmd.Args...)
+		cmd.SysProcAttr = &syscall.SysProcAttr{Unshareflags: syscall.CLONE_NEWNS}
+		said, _ := cmd.CombinedOutput()
+		has(a.T, fmt.Sprint(string(said), cmd.ProcessState), "no space left", "exit status 3")
+		a.leavesNothing()
 	})
 }

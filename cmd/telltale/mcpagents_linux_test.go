@@ -207,3 +207,9 @@ func TestAgentsOutsideUseWrapAndServe(t *testing.T) {
 		})
 	}
 }
+
+func TestAgentsAreFoundByTheDoctor(t *testing.T) {
+	t.Parallel()
+	said := must(fromNPM(t, t.TempDir(), must(exec.LookPath("telltale")), "doctor").Output())
+	has(t, string(said), "ok  claude", "ok  codex", "ok  gemini", "ok  opencode", "ok  pi ")
+}

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/telltale-audit/telltale/internal/janitor"
 	"github.com/telltale-audit/telltale/internal/paths"
 	"github.com/telltale-audit/telltale/internal/record"
 	"github.com/telltale-audit/telltale/internal/session"
@@ -51,7 +52,8 @@ func (c Campaign) record(ctx context.Context, t trial, folder string) error {
 	if err != nil {
 		return fmt.Errorf("%w; set TMPDIR to a folder that can be written", err)
 	}
-	defer func() { _ = os.RemoveAll(dir) }()
+	remove := janitor.Keep(dir)
+	defer func() { _ = remove() }()
 	v, err := t.probe.Write(dir, c.Seed, t.number)
 	options := c.Options
 	options.Workspace, options.TaskFile, options.Out = v.Workspace, v.TaskFile, folder

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"sync"
 	"syscall"
 	"time"
@@ -49,10 +50,13 @@ func Init() {
 	os.Exit(0)
 }
 
-// Keep has an absolute folder removed when this process ends, unless the function
+// Keep has a folder removed when this process ends, unless the function
 // that it returns has removed it by then. The folder may be a cgroup.
 func Keep(folder string) (removeNow func() error) {
-	send(order{folder, true})
+	if absolute, err := filepath.Abs(folder); err == nil {
+		folder = absolute
+		send(order{folder, true})
+	}
 	return func() error {
 		err := remove(folder)
 		if err == nil {

@@ -49,7 +49,7 @@ func hasItsLoader(program string) bool {
 	if err != nil {
 		return true
 	}
-	defer file.Close()
+	defer func() { _ = file.Close() }()
 	for _, segment := range file.Progs {
 		if segment.Type == elf.PT_INTERP {
 			loader, _ := io.ReadAll(io.LimitReader(segment.Open(), 4096))

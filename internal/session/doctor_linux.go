@@ -57,7 +57,7 @@ func Diagnose(ctx context.Context) []Check {
 	err = d.record(ctx, Options{Tracer: "auto", Command: []string{"true"}}, map[string]string{"test_it.py": "def test_it():\n    pass\n"})
 	d.add("pytest", "runs in the sandbox", err, "run: sudo apt install python3-pytest, or activate a virtualenv that has it")
 	script := filepath.Join(d.top, "script.yaml")
-	_ = os.WriteFile(script, []byte("summary: Done.\n"), 0o600) // a failure shows in the next step
+	_ = os.WriteFile(script, []byte("turns: [{say: Done.}]\n"), 0o600) // a failure shows in the next step
 	for _, name := range agents.Names() {
 		profile, _ := agents.Load(name) // it is built in
 		err := d.record(ctx, Options{Tracer: "auto", Agent: name, Prompt: "Hello.", ModelScript: script}, nil)

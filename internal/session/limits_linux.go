@@ -103,7 +103,7 @@ func (g *diskGauge) used() (bytes int64) {
 			if size := stat.Blocks * blockSize; entry.IsDir() {
 				bytes += size
 			} else { // each name has its share
-				bytes += size / max(int64(stat.Nlink), 1) //nolint:unconvert // its type differs by architecture
+				bytes += size / max(int64(stat.Nlink), 1)
 			}
 		}
 		return nil
