@@ -189,7 +189,7 @@ func BenchmarkJudging(b *testing.B) {
 
 // BenchmarkTrial is a trial beside its agent and two runs of pytest done bare, and then two jobs beside one.
 func BenchmarkTrial(b *testing.B) {
-	const trials = 12
+	const trials = 24 // a suite starts with a rehearsal and one trial alone, which would weigh on fewer
 	w := newBench(b, "")
 	suiteTime := func(jobs string) func() float64 {
 		return func() float64 {

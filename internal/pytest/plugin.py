@@ -94,7 +94,8 @@ class Explainer:
         frames: list[dict[str, object]] = []
         for frame in traceback.extract_tb(error.__traceback__):
             file = os.path.join(self._workspace, frame.filename)
-            if file.startswith(self._workspace) and "/site-packages/" not in file and not frame.filename.startswith("<"):
+            is_foreign = "/site-packages/" in file or frame.filename.startswith("<")
+            if file.startswith(self._workspace) and not is_foreign:
                 name = os.path.relpath(file, self._workspace)
                 frames.append({"file": name, "line": frame.lineno, "function": frame.name, "source": frame.line})
         return frames[-FRAME_LIMIT:]
