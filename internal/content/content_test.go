@@ -144,7 +144,7 @@ func TestMappingStringsKeepsJSONValid(t *testing.T) {
 		texts := rapid.SliceOf(rapid.String()).Draw(t, "texts")
 		body, _ := json.Marshal(texts)
 		var got []string
-		err := json.Unmarshal(MapStrings(body, func(text string) string { return text + `"` }), &got)
+		err := json.Unmarshal(MapStrings(body, func(_, text string) string { return text + `"` }), &got)
 		if err != nil || !slices.EqualFunc(got, texts, func(masked, text string) bool { return masked == text+`"` }) {
 			t.Fatalf("got %q, %v", got, err)
 		}

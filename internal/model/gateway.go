@@ -27,8 +27,12 @@ type Config struct {
 	// Model answers the requests: a [Server] or a [Player].
 	Model http.RoundTripper
 	Emit  func(event.Event)
-	// Mask is shown every text of a request, and returns what may be sent in its place.
-	Mask func(text string) string
+	// Mask is shown the texts of a request, and returns what may be sent in their place. The name is that
+	// of the JSON member, query parameter or header that holds the value, and is empty if there is none.
+	Mask func(name, value string) string
+	// Wrote, if set, is given the text of each reply and the arguments of each of its calls,
+	// before the turn is emitted. Arguments are a JSON object or free text.
+	Wrote func(text string)
 	// Show is first shown the texts that are news to the model: each tool result with
 	// its call's id, and anything that the harness has added to them with none.
 	Show func(text, call string)

@@ -47,7 +47,7 @@ func newRig(t *testing.T, upstream http.RoundTripper) *rig {
 	r.Gateway = New(Config{
 		Key: NewKey(realKey, "sk-"), Model: upstream,
 		Emit: func(e event.Event) { r.mu.Lock(); defer r.mu.Unlock(); r.turns = append(r.turns, e) },
-		Mask: func(text string) string { return strings.ReplaceAll(text, secret, "[redacted]") },
+		Mask: func(_, text string) string { return strings.ReplaceAll(text, secret, "[redacted]") },
 		Show: func(text, call string) { r.shown = append(r.shown, call+"="+text) },
 		Stop: func(reason record.StopReason) { r.stops = append(r.stops, reason) },
 	})

@@ -84,6 +84,12 @@ func (t *tappedBody) end(err error) {
 	reply.End()
 	t.turn.Model, t.turn.Text, t.turn.Calls, t.turn.Tokens = cmp.Or(reply.Model, t.turn.Model), reply.Text(), reply.Calls(), reply.Tokens
 	t.turn.Truncated = reply.Truncated
+	if t.config.Wrote != nil {
+		t.config.Wrote(t.turn.Text)
+		for _, call := range t.turn.Calls {
+			t.config.Wrote(call.Arguments)
+		}
+	}
 	switch {
 	case t.event.Status != http.StatusOK:
 		t.record(event.Refused, wire.ReadError(t.fault))

@@ -122,7 +122,8 @@ func (s *session) makeGateway() (hosted []string) {
 	}
 	reader := s.guard.newModelReader(s.observe)
 	h.gateway = model.New(model.Config{
-		Key: h.launch.Key, Model: upstream, Emit: s.observeTurn, Mask: reader.mask, Show: reader.show,
+		Key: h.launch.Key, Model: upstream, Emit: s.observeTurn, Show: reader.show,
+		Mask: func(_, value string) string { return reader.mask(value) },
 		Stop: s.halt, MaxTurns: s.task.Limits.Turns, MaxTokens: s.task.Limits.Tokens,
 	})
 	return []string{h.launch.Addressed.Host}

@@ -72,7 +72,8 @@ func (s *session) makeRelay(stray io.Writer) {
 	}
 	if s.Tools != nil && s.Tools.Serve { // our own tools have their own limits, and nobody else's bytes to keep
 		config.Timeout = time.Duration(policy.Timeout)
-		config.Mask = func(message []byte) []byte { return content.MapStrings(message, s.guard.mask) }
+		mask := func(_, value string) string { return s.guard.mask(value) }
+		config.Mask = func(message []byte) []byte { return content.MapStrings(message, mask) }
 	}
 	s.relay = mcp.NewRelay(config)
 }
