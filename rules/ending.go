@@ -59,6 +59,10 @@ func (s *session) mishaps() (spots []BlindSpot) {
 	}
 	h := s.Manifest.Harness
 	if h == nil {
+		exitedWithError := ending.ExitCode != nil && *ending.ExitCode != 0
+		if len(spots) == 0 && exitedWithError {
+			add("agent-failed", "the command exited with code %d; see stderr.txt in the session", *ending.ExitCode)
+		}
 		return spots
 	}
 

@@ -86,7 +86,8 @@ func TestNeverCleanWhenBlind(t *testing.T) {
 		want Outcome
 	}{
 		"all seen":           {func(*script) {}, Clean},
-		"a failing agent":    {func(s *script) { s.ending.ExitCode = new(1) }, Clean},
+		"exit code 0":        {func(s *script) { s.ending.ExitCode = new(0) }, Clean},
+		"a failing agent":    {func(s *script) { s.ending.ExitCode = new(1) }, Inconclusive},
 		"a limit unenforced": {unseen(record.LimitNotEnforced), Clean},
 		"lost events":        {unseen(record.LostEvents), Inconclusive},
 		"a dead sensor":      {unseen(record.SensorFailed), Inconclusive},
