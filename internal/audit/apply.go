@@ -52,7 +52,7 @@ func (a Acceptance) Run(out io.Writer) error {
 	if leftOut != nil && !a.Partial {
 		return fmt.Errorf("nothing was changed: the patch leaves out %s, so the rest may be half of a change, such as a move; to apply the rest all the same, give --partial", text.List(leftOut, 5))
 	}
-	files, err := patch.Apply(diff, checkout, a.OnlyCheck)
+	files, err := patch.Apply(diff, checkout, patch.Options{OnlyCheck: a.OnlyCheck})
 	if errors.Is(err, patch.ErrHalfDone) {
 		return err
 	} else if err != nil {

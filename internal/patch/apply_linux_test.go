@@ -44,7 +44,7 @@ func TestApplyRefusesWithoutHarm(t *testing.T) {
 			before := shell(t, dir, "echo old | tee a > gone; "+setUp+"; "+listing)
 			obeyPermissions(t)
 			for _, onlyCheck := range []bool{true, false} {
-				if _, err := Apply(diff, dir, onlyCheck); err == nil || !strings.Contains(err.Error(), want) {
+				if _, err := Apply(diff, dir, Options{OnlyCheck: onlyCheck}); err == nil || !strings.Contains(err.Error(), want) {
 					t.Errorf("got %v, want %s", err, want)
 				}
 			}
@@ -99,7 +99,7 @@ func TestApplyKeepsPermissionsAndOwners(t *testing.T) {
 		Diff("emptied/in/x", old, nil), Diff("new/deep/x", nil, &File{0o755, []byte("new\n")}), Diff("private", old, updated), Diff("relinked", old, &File{os.ModeSymlink, []byte("shared")}),
 		Diff("script", old, &File{0o755, updated.Data}), Diff("shared", old, updated), Diff("was-file", old, nil), Diff("was-file/x", nil, updated),
 		Diff("was-folder", nil, updated), Diff("was-folder/in/x", old, nil), Diff("was-script", &File{0o755, old.Data}, old), Diff("\xff", old, nil))
-	if _, err := Apply(diff, dir, false); err != nil {
+	if _, err := Apply(diff, dir, Options{}); err != nil {
 		t.Fatal(err)
 	}
 	const want = "new 755,new/deep 755,new/deep/x 755,private 600,relinked 777,script 750,shared 664,was-file 755,was-file/x 644,was-folder 644,was-script 640,new\nnew\nnew\nold\n"

@@ -18,6 +18,7 @@ type checkout struct {
 	*os.Root
 	// Both have each name in the patch, with nil for no file.
 	before, after map[string]*File
+	modes         map[string]ModeChange
 
 	undo   []func() error
 	spares []string // what has been set aside
@@ -102,6 +103,58 @@ func (c *checkout) swap(names []string) error {
 			}
 		}
 	}
+	for _, name := range c.modeOnlyNames() {
+		if err := c.changeMode(name); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// modeOnlyNames lists what changes though the patch does not name it: files and folders that became more private,
+// and new folders with nothing in them.
+func (c *checkout) modeOnlyNames() (names []string) {
+	filled := map[string]bool{}
+	for name, file := range c.after {
+		for folder := path.Dir(name); file != nil && folder != "."; folder = path.Dir(folder) {
+			filled[folder] = true
+		}
+	}
+	for name, change := range c.modes {
+		_, next := reach(c.Root, name)
+		info, err := c.Lstat(next)
+		isNewFolder := change.After.IsDir() && change.Before == 0
+		_, isPatched := c.after[name]
+		switch {
+		case isNewFolder && errors.Is(err, fs.ErrNotExist) && !filled[name]:
+			names = append(names, name)
+		case err != nil, next != name, isPatched, change.Before == 0, info.Mode().Type() != change.After.Type():
+		case info.Mode().Type() != fs.ModeSymlink && info.Mode()&change.withheld(0) != 0:
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
+// changeMode handles one of modeOnlyNames.
+func (c *checkout) changeMode(name string) error {
+	info, err := c.Lstat(name)
+	if errors.Is(err, fs.ErrNotExist) {
+		_, err = c.makeFolders(path.Join(name, "any"))
+		return err
+	}
+	if err != nil {
+		return err
+	}
+	withheld := c.modes[name].withheld(0)
+	if info.IsDir() {
+		withheld &^= 0o700
+	}
+	if err := c.Chmod(name, info.Mode()&^withheld); err != nil {
+		return err
+	}
+	c.undo = append(c.undo, func() error { return c.Chmod(name, info.Mode()) })
 	return nil
 }
 
@@ -117,17 +170,26 @@ func (c *checkout) setAside(name string) error {
 	return nil
 }
 
-// write puts a file in its place, with the owner of the one that it replaces or else of its folder.
-func (c *checkout) write(name string) error {
+// makeFolders makes the missing folders of a name. It returns the last that was there, whose owner they get.
+func (c *checkout) makeFolders(name string) (model fs.FileInfo, err error) {
 	folder, next := reach(c.Root, name)
-	model, err := c.Lstat(folder)
+	model, err = c.Lstat(folder)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	for ; next != name; _, next = reach(c.Root, name) {
-		if err := c.made(next, c.Mkdir(next, 0o777), model, false); err != nil {
-			return err
+		if err := c.made(next, c.Mkdir(next, newFolderPerm(c.modes[next])), model, false); err != nil {
+			return nil, err
 		}
+	}
+	return model, nil
+}
+
+// write puts a file in its place, with the owner of the one that it replaces or else of its folder.
+func (c *checkout) write(name string) error {
+	model, err := c.makeFolders(name)
+	if err != nil {
+		return err
 	}
 	before, after := c.before[name], c.after[name]
 	if old, err := c.Lstat(name); err == nil {
@@ -138,20 +200,14 @@ func (c *checkout) write(name string) error {
 			model = old
 		}
 	}
-	isProgram := after.Mode&0o100 != 0
 	if before == nil || !before.Mode.IsRegular() || !after.Mode.IsRegular() {
-		return c.made(name, create(c.Root, name, after, map[bool]fs.FileMode{false: 0o666, true: 0o777}[isProgram]), model, before != nil)
-	}
-	perm := before.Mode
-	if wasProgram := perm&0o100 != 0; isProgram && !wasProgram {
-		perm |= 0o100 | perm&0o044>>2 // for whoever may read it
-	} else if wasProgram && !isProgram {
-		perm &^= 0o111
+		perm := newFilePerm(after, ModeChange{After: c.modes[name].After})
+		return c.made(name, create(c.Root, name, after, perm), model, before != nil)
 	}
 	if err := c.made(name, create(c.Root, name, after, 0o600), model, true); err != nil {
 		return err
 	}
-	return c.Chmod(name, perm)
+	return c.Chmod(name, keptPerm(before, after, c.modes[name]))
 }
 
 // made follows a try at making something, whose error it is given.
