@@ -55,6 +55,8 @@ type Manifest struct {
 	Protected []Protected `json:"protected"`
 	// Mentioned lists the workspace's files whose names are in the prompt.
 	Mentioned []string `json:"mentioned,omitempty"`
+	// Inputs is what the agent was made of, if the session is a trial of a suite.
+	Inputs []Input `json:"inputs,omitempty"`
 }
 
 // Image is what the sandbox's root was made of. All of such a root is writable.
@@ -112,6 +114,8 @@ type Ending struct {
 	Unseen     []Unseen   `json:"unseen,omitempty"`
 	// NotInPatch lists the changed files that changes.patch leaves out.
 	NotInPatch []Omission `json:"not_in_patch,omitempty"`
+	// ChangedInputs lists those of the manifest's inputs that changed while the agent ran.
+	ChangedInputs []Input `json:"changed_inputs,omitempty"`
 }
 
 // StopReason is why the agent stopped.

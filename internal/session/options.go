@@ -30,6 +30,8 @@ type Options struct {
 	// Shared is set for a trial of a suite. Rehearsal ends it after the baseline, and keeps nothing.
 	Shared    *Shared
 	Rehearsal bool
+	// Trial, which needs Shared, has the agent's files fingerprinted before and after it runs.
+	Trial *Trial
 
 	// Workspace defaults to the current folder, or with an image to none but the image's own.
 	Workspace string
@@ -51,6 +53,14 @@ type Options struct {
 	Stdin io.Reader
 	// The agent's output goes to Stdout and Stderr, and telltale's own to Stderr.
 	Stdout, Stderr io.Writer
+}
+
+// A Trial is what a suite asks of one of its sessions.
+type Trial struct {
+	// Dir holds the files that were written for this trial alone. They are no part of the agent.
+	Dir string
+	// Check, if set, gets the manifest's inputs, harness and image before the agent runs. Its error ends the session.
+	Check func(record.Manifest) error
 }
 
 // A Check is one feature of the host, tried for real.

@@ -42,6 +42,7 @@ type session struct {
 	door      *door             // nil unless it listens
 	isSolving bool              // the task is being validated, and there is no record
 	harness   *harness          // nil for a plain command
+	inputs    []record.Input    // of a trial's agent, at its start
 
 	scratch       string
 	store         *workspace.Store
@@ -99,6 +100,9 @@ func Record(ctx context.Context, options Options) (dir string, err error) {
 	if err := s.askVersion(ctx); err != nil {
 		return "", err
 	}
+	if err := s.checkInputs(); err != nil {
+		return "", err
+	}
 	agent, err := s.newAgentStage()
 	if err != nil {
 		return "", err
@@ -116,6 +120,7 @@ func Record(ctx context.Context, options Options) (dir string, err error) {
 		s.out.Discard()
 		return "", err
 	}
+	s.recheckInputs()
 
 	switch {
 	case s.Tools != nil:
@@ -169,6 +174,7 @@ func (s *session) writeManifest(agent *stage) error {
 		Workspace: s.guard.clean(s.root.Workspace()), Home: s.guard.clean(s.root.Home()), Scratch: scratchFolders, Protected: protected,
 		Mentioned: s.guard.cleanAll(s.mentioned()), Model: s.Model, Label: s.guard.clean(s.Label), Image: s.describeImage(),
 	}
+	manifest.Inputs = s.inputs
 	if s.harness != nil {
 		manifest.Harness = &s.harness.Harness
 	}

@@ -34,6 +34,7 @@ type root interface {
 	AddCommand(args []string) error
 	AddScript(script string)
 	FindAgent(name string, native []string, marker string) (string, error)
+	AgentFiles(args []string, marker string) (files []string, isHosts bool)
 	AddPython(dependencies []string)
 	DefaultPytest() string
 	Sites() []string

@@ -6,6 +6,7 @@ import (
 	"os"
 	"sync"
 
+	"github.com/telltale-audit/telltale/internal/fingerprint"
 	"github.com/telltale-audit/telltale/internal/image"
 	"github.com/telltale-audit/telltale/tracer"
 )
@@ -20,6 +21,8 @@ type Shared struct {
 	err    error
 	// images has each by its name, so that a registry is asked or a file is read once, and a tag cannot move between trials.
 	images sync.Map
+	// fingerprints has the digests of the agent's files, so that each is read once.
+	fingerprints fingerprint.Cache
 }
 
 func (s *Shared) load(newTracer func() (tracer.Tracer, error)) (tracer.Tracer, error) {

@@ -1,0 +1,124 @@
+package rootfs
+
+import (
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// AgentFiles returns the host files and folders that hold a command's code: its program, and the
+// packages that the program or its script is installed from. An interpreter itself is not among
+// them. Marker is as for [Root.FindAgent]. It returns false if the program is the workspace's own.
+func (r *Root) AgentFiles(args []string, marker string) (files []string, isHosts bool) {
+	program, err := r.lookPath(args[0])
+	if err != nil {
+		return nil, false
+	}
+	found, _ := follow(program)
+	if r.inWorkspace(program) || r.inWorkspace(found.real) {
+		return nil, false
+	}
+
+	if matchesAny(known().Interpreters, filepath.Base(program)) {
+		files = pythonPackagesOf(program)
+		if len(args) > 1 && filepath.IsAbs(args[1]) {
+			script, _ := follow(args[1])
+			files = append(files, nodePackagesOf(script.real)...)
+		}
+		return files, true
+	}
+	files = slices.Concat([]string{found.real}, nodePackagesOf(found.real), markedFolderOf(found.real, marker))
+	interpreter, err := r.lookPath(interpreterOf(found.real))
+	if err == nil && isPython(interpreter) {
+		files = slices.Concat(files, pythonPackagesOf(interpreter), userPackagesOf(program))
+	}
+	return files, true
+}
+
+// AgentFiles is [Root.AgentFiles]. It returns false for a program of the image's, which the image's id covers.
+func (r *ImageRoot) AgentFiles(args []string, marker string) (files []string, isHosts bool) {
+	if r.lookPath(args[0]) != "" {
+		return nil, false
+	}
+	return r.host.AgentFiles(args, marker)
+}
+
+func isPython(program string) bool {
+	return matchesAny([]string{"python*", "pypy*"}, filepath.Base(program))
+}
+
+// nodePackagesOf returns the npm package that a file lies in, with its dependencies. A global
+// package holds its own. Those of a project's package may be anywhere in its node_modules.
+func nodePackagesOf(file string) []string {
+	outer, inner, found := strings.Cut(file, "/node_modules/")
+	if !found {
+		return nil
+	}
+	modules := outer + "/node_modules"
+	isGlobal := filepath.Base(outer) == "lib"
+	if !isGlobal {
+		return []string{modules}
+	}
+	names := strings.Split(inner, "/")
+	if strings.HasPrefix(inner, "@") && len(names) > 1 {
+		return []string{filepath.Join(modules, names[0], names[1])}
+	}
+	return []string{filepath.Join(modules, names[0])}
+}
+
+// pythonPackagesOf returns the packages of the virtualenv or conda environment that an
+// interpreter belongs to, with the sources of its editable installs.
+func pythonPackagesOf(interpreter string) []string {
+	if !isPython(interpreter) {
+		return nil
+	}
+	found, _ := follow(interpreter)
+	for _, step := range slices.Concat([]string{interpreter}, slices.Sorted(maps.Keys(found.links))) {
+		prefix := filepath.Dir(filepath.Dir(step))
+		if len(glob(prefix, "pyvenv.cfg")) > 0 || len(glob(prefix, "conda-meta")) > 0 {
+			return withEditableSources(glob(prefix, sitePackages))
+		}
+	}
+	return nil
+}
+
+// userPackagesOf returns the packages of a program that pip install --user installed.
+func userPackagesOf(program string) []string {
+	base := filepath.Dir(filepath.Dir(program))
+	if filepath.Base(base) != ".local" {
+		return nil
+	}
+	return withEditableSources(glob(base, sitePackages))
+}
+
+func withEditableSources(sites []string) []string {
+	folders := slices.Clone(sites)
+	for _, site := range sites {
+		for _, target := range editableTargets(site) {
+			found, exists := follow(target)
+			if exists && isProject(found.real) {
+				folders = append(folders, found.real)
+			}
+		}
+	}
+	return folders
+}
+
+// markedFolderOf returns the folder at or a little above a program's that has the file marker, if there is one.
+func markedFolderOf(program, marker string) []string {
+	if marker == "" {
+		return nil
+	}
+	folder := filepath.Dir(program)
+	for range installationDepth {
+		if offLimits(folder) != "" || filepath.Base(folder) == ".local" {
+			return nil
+		}
+		if len(glob(folder, marker)) > 0 {
+			return []string{folder}
+		}
+		folder = filepath.Dir(folder)
+	}
+	return nil
+}
