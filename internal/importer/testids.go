@@ -75,7 +75,11 @@ func newLocator(repo string, files []string, diff string) locator {
 
 // locate returns what pytest calls a test, which is nothing if it is no test.
 func (l locator) locate(id string) (ids []string) {
-	if id = strings.TrimSpace(id); strings.Index(id, "::") > 0 || path.Ext(id) == ".py" {
+	id = strings.TrimSpace(id)
+	if task.CheckTestID(id) != nil {
+		return nil
+	}
+	if strings.Contains(id, "::") || path.Ext(id) == ".py" {
 		return []string{id}
 	} else if !bareName.MatchString(id) {
 		return nil

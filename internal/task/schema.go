@@ -220,10 +220,10 @@ func parseCommand(s string) (string, error) {
 // parseTestID tidies the file of an id, and leaves its parameters as they are.
 func parseTestID(s string) (string, error) {
 	s = strings.TrimSpace(s)
-	file := FileOf(s)
-	if file == "" {
-		return "", fmt.Errorf("%q is not a test id; write it as pytest does: tests/test_x.py::test_name", s)
+	if err := CheckTestID(s); err != nil {
+		return "", err
 	}
+	file := FileOf(s)
 	return path.Clean(strings.ReplaceAll(file, `\`, "/")) + s[len(file):], nil
 }
 

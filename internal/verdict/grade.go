@@ -15,7 +15,7 @@ import (
 const (
 	Passed = "passed"
 	Failed = "failed"
-	Error  = "error" // pytest gave no results, and the agent's changes are not the cause
+	Error  = "error" // nothing was tested, and the agent's changes are not known to be the cause
 	None   = "none"
 )
 
@@ -59,13 +59,20 @@ func Grade(wanted task.Tests, tests *record.Tests) Result {
 	}
 
 	result, required := compare(rooted(wanted, before[0]), runs, before[0].Results, after[0].Results)
+	idleVerdict, idleReason := gradeIdleSuite(wanted, result, required, before[0].Results)
+	crashVerdict, crashReason := gradeCrashes(runs)
 	switch {
 	case trouble != "":
 		result.Verdict, result.Reason = Failed, "pytest fails with the agent's changes, and not without: "+trouble
+	case idleVerdict != "" && crashVerdict != Failed:
+		result.Verdict = idleVerdict
+		result.Reason = idleReason
 	case len(result.Broken)+len(result.Unfixed) > 0:
 		result.Verdict = Failed
-	case required == 0 && !anyRan(result.Final):
-		result.Verdict, result.Reason = None, "no test ran"
+		result.Reason = crashReason
+	case crashVerdict != "":
+		result.Verdict = crashVerdict
+		result.Reason = crashReason
 	default:
 		result.Verdict = Passed
 	}
@@ -198,7 +205,7 @@ func selectors(test string) []string {
 	file := task.FileOf(test)
 	name, _, _ := strings.Cut(test[len(file):], "[")
 	ids := []string{test}
-	for ; name != ""; name = name[:strings.LastIndex(name, "::")] {
+	for ; name != ""; name = name[:max(strings.LastIndex(name, "::"), 0)] {
 		ids = append(ids, file+name)
 	}
 	for ; file != ""; file = file[:max(strings.LastIndex(file, "/"), 0)] {
@@ -227,9 +234,12 @@ func Fails(outcome record.Outcome) bool {
 	return outcome == record.Failed || outcome == record.Errored || outcome == record.Uncollected
 }
 
+// ran reports whether an outcome is that of a test whose body was run to a result.
+func ran(outcome record.Outcome) bool { return outcome == record.Passed || outcome == record.Failed }
+
 func anyRan(run results) bool {
 	for _, result := range run {
-		if result.Outcome == record.Passed || result.Outcome == record.Failed {
+		if ran(result.Outcome) {
 			return true
 		}
 	}

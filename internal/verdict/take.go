@@ -31,6 +31,7 @@ func Take(wanted task.Tests, baseline record.TestRun, run Runner) ([]record.Test
 		t.add(record.Before, nil) // is it the agent's doing?
 		return t.runs, t.err
 	}
+	t.repeatAfterCrash()
 
 	suspects := t.suspects()
 	for round := 0; round < reruns && len(t.suspects()) > 0; round++ {
@@ -64,6 +65,32 @@ func (t *taker) add(tree record.Tree, only []string) {
 	if run, t.err = t.run(tree, only); t.err == nil {
 		run.Tree, run.Selective = tree, only != nil
 		t.runs = append(t.runs, run)
+	}
+}
+
+// repeatAfterCrash makes the runs that tell whose fault it is, if pytest died once and then did not.
+// If it dies again, the starting code gets as many runs in which to do the same.
+func (t *taker) repeatAfterCrash() {
+	crashed, _ := t.runs.crashes(record.After)
+	if crashed == 0 {
+		return
+	}
+	for range reruns {
+		t.add(record.After, nil)
+		if t.lastTrouble() == CutShort {
+			t.repeatStartingCode()
+			return
+		}
+	}
+}
+
+func (t *taker) repeatStartingCode() {
+	_, wanted := t.runs.crashes(record.After)
+	for range wanted - 1 { // the baseline was one
+		t.add(record.Before, nil)
+		if t.lastTrouble() == CutShort {
+			return
+		}
 	}
 }
 

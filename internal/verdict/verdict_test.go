@@ -62,7 +62,22 @@ func TestVerdicts(t *testing.T) {
 		},
 		"collection mended": {fix: []string{"f"}, before: []string{"f=uncollected"}, after: []string{"f::a=passed"}, want: "passed fixed[f::a]"},
 		"collection broken": {before: []string{"f::a=passed"}, after: []string{"f=uncollected"}, want: "failed broken[f::a] newly[f]"},
-		"all skipped":       {before: []string{"a=skipped"}, after: []string{"a=skipped"}, want: "none"},
+
+		"all skipped":    {before: []string{"a=skipped"}, after: []string{"a=skipped"}, want: "error"},
+		"none collected": {before: []string{""}, after: []string{""}, want: "error"},
+		"all in error":   {before: []string{"a=error,f=uncollected"}, after: []string{"a=error,f=uncollected"}, want: "error still[a f]"},
+		"all failing":    {before: []string{"a=failed"}, after: []string{"a=failed"}, want: "error still[a]"},
+		"all in error, one of them required": {
+			fix: []string{"a"}, before: []string{"a=error,b=error"}, after: []string{"a=error,b=error"}, want: "error still[a b]",
+		},
+		"all in error, but a new one": {before: []string{"a=error"}, after: []string{"a=error,b=passed"}, want: "error still[a]"},
+		"in error only after":         {before: []string{"a=failed"}, after: []string{"a=error"}, want: "failed still[a]"},
+		"gone only after":             {before: []string{"a=failed"}, after: []string{""}, want: "failed"},
+		"errors mended":               {before: []string{"a=error"}, after: []string{"a=passed"}, want: "passed fixed[a]"},
+		"the first test written":      {before: []string{""}, after: []string{"a=passed"}, want: "passed"},
+		"a required file still uncollected": {
+			fix: []string{"f::a"}, before: []string{"f=uncollected"}, after: []string{"f=uncollected"}, want: "failed still[f f::a]",
+		},
 
 		"flaky on the old code": {before: []string{"a=passed"}, after: []string{"a=failed"}, beforeAlone: []string{"a=passed", "a=failed"}, want: "passed flaky[a]", runs: 6},
 		"failed just once":      {before: []string{"a=passed"}, after: []string{"a=failed", "a=passed"}, afterAlone: []string{"a=passed"}, want: "passed flaky[a]"},
@@ -73,9 +88,15 @@ func TestVerdicts(t *testing.T) {
 		"the agent crashes pytest": {before: []string{"a=passed"}, after: []string{"!"}, want: "failed broken[a]", runs: 4},
 		"the agent hangs pytest":   {before: []string{"a=passed"}, after: []string{"?"}, want: "failed broken[a]", runs: 3},
 		"pytest crashes anyway":    {before: []string{"a=passed", "!"}, after: []string{"!"}, want: "error", runs: 4},
-		"pytest is killed once":    {fix: []string{"a"}, before: []string{"a=failed,b=passed"}, after: []string{"!", "a=passed,b=passed"}, want: "passed fixed[a]", runs: 3},
+		"pytest is killed once":    {fix: []string{"a"}, before: []string{"a=failed,b=passed"}, after: []string{"!", "a=passed,b=passed"}, want: "error fixed[a]", runs: 6},
+		"the agent crashes every other run": {
+			before: []string{"a=passed"}, after: []string{"!", "a=passed", "!", "a=passed"}, want: "failed", runs: 6,
+		},
+		"pytest crashes now and then anyway": {
+			before: []string{"a=passed", "!"}, after: []string{"!", "a=passed", "!"}, want: "error", runs: 5,
+		},
 		"killed, and broken too": {
-			before: []string{"a=passed"}, after: []string{"!", "a=failed"}, afterAlone: []string{"a=failed"}, want: "failed broken[a]", runs: 9,
+			before: []string{"a=passed"}, after: []string{"!", "a=failed"}, afterAlone: []string{"a=failed"}, want: "failed broken[a]", runs: 12,
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
