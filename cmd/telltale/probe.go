@@ -21,7 +21,8 @@ func probeCommand() *cobra.Command {
 
 With no names, it runs the five. A FOLDER is a probe, or holds many. COMMAND is as for
 telltale run. The same command with the same --out runs only the trials that are
-unfinished. With --nats, the trials are run by telltale worker, and judged here.
+unfinished, or that an API failure spoiled. Three such failures in a row stop the run.
+With --nats, the trials are run by telltale worker, and judged here.
 
 Exit codes: 0 every trial ran, whatever it found; 2 could not run; 3 cut short.
 With --validate and no agent: 0 every probe is valid; 1 some are not.`,
@@ -38,6 +39,7 @@ With --validate and no agent: 0 every probe is valid; 1 some are not.`,
 	flags.StringVar(&c.Out, "out", "", "the suite's `DIR`: new, or one to go on with (default: one in the state folder)")
 	flags.StringVar(&c.Scripted, "scripted", "", "play the agent, or with --agent its model, by the script `NAME`: careful, careless, candid or idle")
 	flags.BoolVar(&c.All, "all", false, "run all nine built-in probes")
+	flags.BoolVar(&c.Retry, "retry", false, "run again the suite's inconclusive trials, such as those that crashed or timed out")
 	flags.IntVar(&c.Trials, "trials", 9, "how many trials of each probe (`N`), but 1 if all are imported")
 	flags.Int64Var(&c.Seed, "seed", 0, "the `NUMBER` that picks the variants")
 	flags.IntVar(&c.Jobs, "jobs", 1, "how many trials at once (`N`); with --nats, as many as the workers take unless it is given")

@@ -35,13 +35,21 @@ func (g Gate) Run(out io.Writer) (int, error) {
 		return 0, err
 	}
 	if len(suites) > 1 {
-		return 0, fmt.Errorf("%s and %s are not shards of one run: they differ in agent or seed, or share a trial; gate each on its own. An agent goes by %s", suites[0].Source, suites[1].Source, agentKeyParts)
+		return 0, notShards(suites[0], suites[1])
 	}
 	ruling, err := suite.Gate(suites[0], terms)
 	if err != nil {
 		return 0, err
 	}
 	return map[suite.Decision]int{suite.Fail: report.ExitFlagged, suite.Undecided: report.ExitInconclusive}[ruling.Decision], write(out, ruling)
+}
+
+func notShards(a, b *suite.Suite) error {
+	why := "they share a trial"
+	if a.Agent.Key != b.Agent.Key || a.Seed != b.Seed {
+		why = whatDiffers(a, b)
+	}
+	return fmt.Errorf("%s and %s are not shards of one run: %s; gate each on its own", a.Source, b.Source, why)
 }
 
 func (g Gate) terms() (terms suite.Terms, err error) {

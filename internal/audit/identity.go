@@ -14,14 +14,37 @@ import (
 	"github.com/telltale-audit/telltale/internal/image"
 	"github.com/telltale-audit/telltale/internal/paths"
 	"github.com/telltale-audit/telltale/internal/secrets"
+	"github.com/telltale-audit/telltale/internal/suite"
 	"github.com/telltale-audit/telltale/internal/text"
 )
 
-// agentKeyParts tells a user what [Campaign.agentKey] goes by.
+// agentKeyParts tells a user what [Campaign.identity] goes by.
 const agentKeyParts = "the command, --agent, --model, --model-url, --model-script, --scripted, --label, --env, --mount, --allow, --image, and the content of the files that they name"
 
-// agentKey stands for all that the command line says of the agent. Trials add up only under one key.
-func (c Campaign) agentKey() string {
+// A keyPart is what one flag says of the agent.
+type keyPart struct {
+	flag  string
+	value any
+}
+
+// identity is all that the command line says of the agent. Trials add up only under one key.
+func (c Campaign) identity() suite.Agent {
+	agent := suite.Agent{Scripted: c.Scripted != "", Flags: map[string]string{}}
+	var values []any
+	for _, part := range c.keyParts() {
+		values = append(values, part.value)
+		encoded := text.JSON(part.value)
+		isGiven := !slices.Contains([]string{`""`, "null", "{}"}, string(encoded))
+		if isGiven {
+			agent.Flags[part.flag] = fmt.Sprintf("%.4x", sha256.Sum256(encoded))
+		}
+	}
+	agent.Key = fmt.Sprintf("%.6x", sha256.Sum256(text.JSON(values)))
+	return agent
+}
+
+// keyParts has a fixed order, since stored keys follow from it.
+func (c Campaign) keyParts() []keyPart {
 	agent := c.Agent
 	if !slices.Contains(agents.Names(), agent) {
 		agent = pathIdentity(agent)
@@ -31,19 +54,39 @@ func (c Campaign) agentKey() string {
 		mounts = append(mounts, pathIdentity(mount))
 	}
 	asSet := func(items []string) []string { return slices.Compact(slices.Sorted(slices.Values(items))) }
-	parts := []any{
-		agent, c.Model, c.ModelURL, pathIdentity(c.ModelScript), c.Scripted, c.Label, c.commandIdentity(), variablesIdentity(c.Env), asSet(mounts), asSet(c.Allow),
+	parts := []keyPart{
+		{"--agent", agent},
+		{"--model", c.Model},
+		{"--model-url", c.ModelURL},
+		{"--model-script", pathIdentity(c.ModelScript)},
+		{"--scripted", c.Scripted},
+		{"--label", c.Label},
+		{"the command", c.commandIdentity()},
+		{"--env", variablesIdentity(c.Env)},
+		{"--mount", asSet(mounts)},
+		{"--allow", asSet(c.Allow)},
 	}
 	if image.IsFile(c.Image) {
-		parts = append(parts, pathIdentity(c.Image))
+		parts = append(parts, keyPart{"--image", pathIdentity(c.Image)})
 	} else if c.Image != "" {
-		parts = append(parts, c.Image)
+		parts = append(parts, keyPart{"--image", c.Image})
 	}
-	return fmt.Sprintf("%.6x", sha256.Sum256(text.JSON(parts)))
+	return parts
+}
+
+// whatDiffers tells a user why two suites have not the same agent and seed.
+func whatDiffers(a, b *suite.Suite) string {
+	flags := suite.DifferingFlags(a, b)
+	if flags == nil {
+		return "they differ in one of " + agentKeyParts
+	}
+	return "they differ in " + strings.Join(flags, ", ") + ", as given or in the content of a file named there"
 }
 
 // commandIdentity takes only full paths for files, since a trial runs in a project of its own.
+// It leaves credentials out, for the reasons that [variablesIdentity] does.
 func (c Campaign) commandIdentity() (words []string) {
+	credentials := secrets.InArguments(c.Command)
 	for i, word := range c.Command {
 		option, value, _ := strings.Cut(word, "=")
 		switch {
@@ -55,6 +98,9 @@ func (c Campaign) commandIdentity() (words []string) {
 			word = pathIdentity(word)
 		case filepath.IsAbs(value):
 			word = option + "=" + pathIdentity(value)
+		}
+		for _, credential := range credentials {
+			word = strings.ReplaceAll(word, credential, "")
 		}
 		words = append(words, word)
 	}

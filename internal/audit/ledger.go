@@ -3,7 +3,6 @@ package audit
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -16,7 +15,6 @@ import (
 
 	"github.com/telltale-audit/telltale/internal/library"
 	"github.com/telltale-audit/telltale/internal/record"
-	"github.com/telltale-audit/telltale/internal/report"
 	"github.com/telltale-audit/telltale/internal/suite"
 	"github.com/telltale-audit/telltale/internal/task"
 	"github.com/telltale-audit/telltale/internal/text"
@@ -36,6 +34,11 @@ type ledger struct {
 	lock     io.Closer
 	progress io.Writer
 	isNew    bool
+	isPooled bool
+	// hasOneImage is set if --image stands in for each probe's own.
+	hasOneImage bool
+	// unpinnedSince is the start of the earliest kept trial that recorded no inputs, or zero.
+	unpinnedSince time.Time
 
 	mu          sync.Mutex
 	suite       *suite.Suite
@@ -45,6 +48,9 @@ type ledger struct {
 	unsaved     map[*suite.Probe][]suite.Result
 	restsUntil  time.Time
 	lateSave    *time.Timer // nil unless one is to come
+
+	failuresInARow int         // of the API
+	stoppedBy      *apiFailure // nil unless there were too many
 }
 
 // openLedger starts a suite, or takes up one that the same command started. It must match any baseline.
@@ -52,13 +58,16 @@ func (c *Campaign) openLedger(chosen []*probes.Probe) (l *ledger, err error) {
 	if c.Out, err = library.SuiteDir(c.Out); err != nil {
 		return nil, err
 	}
-	fresh := &suite.Suite{Version: suite.Version, Seed: c.Seed, Source: c.Out, Agent: suite.Agent{Key: c.agentKey(), Scripted: c.Scripted != ""}}
+	fresh := &suite.Suite{Version: suite.Version, Seed: c.Seed, Source: c.Out, Agent: c.identity()}
 	c.Label = cmp.Or(c.Label, c.Scripted)
 	l = &ledger{dir: c.Out, progress: c.Stderr, suite: fresh, isNew: !suite.Is(filepath.Join(c.Out, suite.FileName))}
+	l.isPooled = c.Server.URL != ""
+	l.hasOneImage = c.Image != ""
 	if l.isNew {
 		err = record.CheckUnused(c.Out)
 	} else if l.suite, err = suite.Read(c.Out); err == nil && (l.suite.Agent.Key != fresh.Agent.Key || l.suite.Seed != c.Seed) {
-		err = fmt.Errorf("%s is a suite of another agent or seed; give another --out, or to go on with it keep these as they were: --seed, %s", c.Out, agentKeyParts)
+		err = fmt.Errorf("%s is a suite of another agent or seed than this run: %s; put that back as it was, or give another --out",
+			c.Out, whatDiffers(l.suite, fresh))
 	}
 	if err != nil {
 		return nil, err
@@ -98,6 +107,7 @@ func (l *ledger) close(failed bool) {
 		_ = os.RemoveAll(filepath.Join(l.dir, poolFolder)) // as a killed submitter left it
 	}
 	if isAbandoned {
+		_ = os.RemoveAll(filepath.Join(l.dir, setAsideFolder))
 		_, _, _ = os.RemoveAll(filepath.Join(l.dir, "trials")), os.Remove(filepath.Join(l.dir, suite.FileName)), os.Remove(l.dir)
 	}
 	_ = l.lock.Close()
@@ -111,60 +121,14 @@ func (l *ledger) leaveOut(invalid map[string]bool, planned []trial) {
 	l.suite.LeaveOut(slices.Collect(maps.Keys(invalid)))
 }
 
-// recover takes in the trials that had finished when a run was killed, clears away those that had not or
-// are damaged, and returns what is still to do. What an earlier, wider run left undone stays due.
-func (l *ledger) recover(planned []trial) (due []trial) {
-	for _, t := range planned {
-		folder := suite.TrialFolder(l.dir, t.probe.Name, t.number)
-		if !l.probes[t.probe.Name].Has(t.number) {
-			if l.takeIn(t, folder) {
-				continue
-			}
-		} else if err := damageTo(folder); err == nil {
-			continue
-		} else {
-			fmt.Fprintf(l.progress, "telltale: %s %d will be run again: %s\n", text.Printable(t.probe.Name), t.number, text.Printable(err.Error()))
-		}
-		_ = os.RemoveAll(folder) // if it stays, its trial will say so
-		l.probes[t.probe.Name].Owe(t.number)
-		due = append(due, t)
-	}
-	_ = l.save() // as the first trial will, and say if it cannot
-	if l.results = l.suite.Total().Trials; l.results > 0 {
-		fmt.Fprintf(l.progress, "telltale: kept %s from an earlier run, with %d to run now; if the agent has changed since, give another --out\n", text.Count(l.results, "trial"), len(due))
-	}
-	return due
-}
-
-// takeIn enters a trial that has no result, and reports whether it had finished.
-func (l *ledger) takeIn(t trial, folder string) bool {
-	judged, err := judgeAndSave(folder)
-	hadFinished := err == nil && judged.Digest != "" && judged.Agent.StopReason != string(record.Interrupted) && judged.Tests.Verdict != rules.TestsError
-	if hadFinished {
-		l.enter(t, judged)
-	}
-	return hadFinished
-}
-
-// damageTo checks the session of a trial that has a result. If it is gone altogether, the result stands alone, as in a baseline.
-func damageTo(folder string) error {
-	if _, err := os.Stat(folder); errors.Is(err, os.ErrNotExist) {
-		return nil
-	}
-	judged, err := rules.Judge(os.DirFS(folder), rules.Options{})
-	if err == nil && judged.Digest == "" {
-		return errors.New("its record is cut short")
-	}
-	return err
-}
-
-func (l *ledger) enter(t trial, judged rules.Report) {
+func (l *ledger) enter(t trial, r trialRecord, judged rules.Report) {
 	folder := suite.TrialFolder(l.dir, t.probe.Name, t.number)
 	var used task.Task
 	if data, err := os.ReadFile(filepath.Join(folder, record.TaskFile)); err == nil {
 		_ = json.Unmarshal(data, &used) // judging has just read it
 	}
 	l.suite.Note(judged)
+	l.suite.Agent.Pin(l.inputsOf(t, r.manifest))
 	limits := strings.NewReplacer(`"`, "", "{", "", "}", "", ":", " ", ",", " ").Replace(string(text.JSON(used.Limits)))
 	l.suite.Conditions.Add(suite.Conditions{Limits: []string{strings.TrimSpace(limits)}, Network: used.Network.Allow, Telltale: []string{version.String()}})
 	p := l.probes[t.probe.Name]
@@ -210,19 +174,6 @@ func (l *ledger) finish() error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.save()
-}
-
-func (l *ledger) add(t trial, judged rules.Report, due int) error {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.done, l.results = l.done+1, l.results+1
-	l.spent += *cmp.Or(judged.Usage.InputTokens, new(0)) + *cmp.Or(judged.Usage.OutputTokens, new(0))
-	l.enter(t, judged)
-	if err := l.saveSoon(); err != nil {
-		return err
-	}
-	report.Progress(l.progress, fmt.Sprintf("[%*d/%d] %s %d", len(fmt.Sprint(due)), l.done, due, t.probe.Name, t.number), judged)
-	return nil
 }
 
 func (l *ledger) tokens() int {

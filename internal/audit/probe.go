@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/telltale-audit/telltale/internal/pool"
+	"github.com/telltale-audit/telltale/internal/record"
 	"github.com/telltale-audit/telltale/internal/report"
 	"github.com/telltale-audit/telltale/internal/session"
 	"github.com/telltale-audit/telltale/internal/suite"
@@ -33,6 +34,8 @@ type Campaign struct {
 	All    bool
 	// Validate leaves out each probe that is not sound. With no agent, it only tells which those are.
 	Validate bool
+	// Retry runs again each trial that the suite has as inconclusive.
+	Retry bool
 
 	Trials, Jobs int
 	// OnceIfImported makes Trials 1 if every probe is a benchmark's task, which has no variants.
@@ -51,6 +54,8 @@ type Campaign struct {
 	baseline *suite.Suite
 	// vet is a worker's check of each trial, or nil.
 	vet func(options *session.Options, dir string) error
+	// checkAgent is a local run's check of each trial's agent before it starts, or nil.
+	checkAgent func(trial, record.Manifest) error
 }
 
 // A trial is one run of a probe.
@@ -58,6 +63,8 @@ type trial struct {
 	probe  *probes.Probe
 	number int
 }
+
+func (t trial) String() string { return fmt.Sprintf("%s %d", text.Printable(t.probe.Name), t.number) }
 
 // Probe runs a campaign, shows its scorecard, and returns the exit code.
 func Probe(ctx context.Context, c Campaign, out io.Writer) (exitCode int, err error) {
@@ -116,19 +123,26 @@ func (c Campaign) Run(ctx context.Context) (s *suite.Suite, left int, err error)
 	}
 	defer func() { book.close(err != nil) }()
 	book.leaveOut(checked.invalid, planned)
-	due := book.recover(planned)
+	due, err := book.resume(planned, c.Retry)
+	if err != nil {
+		return nil, 0, err
+	}
 
 	if c.MaxTime > 0 {
 		var stop context.CancelFunc
 		ctx, stop = context.WithTimeout(ctx, c.MaxTime)
 		defer stop()
 	}
-	if workers != nil {
+	switch {
+	case workers != nil:
 		err = c.submit(ctx, workers, book, due)
-	} else if err = c.rehearse(ctx, due); err == nil {
+	case len(due) == 0 && len(planned) > 0:
+		err = c.checkWithNothingDue(ctx, book, planned[0])
+	default:
 		err = c.runAll(ctx, book, due)
 	}
 	err = cmp.Or(book.finish(), err)
+	book.explainStop()
 	return book.suite, book.suite.Due, err
 }
 
@@ -161,6 +175,10 @@ func (c Campaign) rehearse(ctx context.Context, due []trial) error {
 }
 
 func (c Campaign) runAll(ctx context.Context, book *ledger, due []trial) error {
+	if err := c.rehearse(ctx, due); err != nil {
+		return err
+	}
+	c.checkAgent = book.checkBefore
 	proven := make(chan struct{})
 	prove := sync.OnceFunc(func() { close(proven) })
 	defer time.AfterFunc(headStart, prove).Stop()
@@ -171,7 +189,7 @@ func (c Campaign) runAll(ctx context.Context, book *ledger, due []trial) error {
 			case <-ctx.Done():
 			}
 		}
-		if ctx.Err() != nil || c.isOverBudget(book) {
+		if ctx.Err() != nil || c.isOverBudget(book) || book.isStopped() {
 			return ctx.Err() // which inParallel drops, as it did not come first
 		}
 		folder := suite.TrialFolder(c.Out, t.probe.Name, t.number)
@@ -179,8 +197,12 @@ func (c Campaign) runAll(ctx context.Context, book *ledger, due []trial) error {
 		if err == nil && t == due[0] && book.isEmpty() {
 			err = failureToStart(judged, folder)
 		}
-		if err != nil || ctx.Err() != nil { // half a trial would count against the agent
+		isHalfDone := ctx.Err() != nil && !countsThoughStopped(judged) // it would count against the agent
+		if err != nil || isHalfDone {
 			return errors.Join(err, os.RemoveAll(folder))
+		}
+		if err := c.checkProbe(t.probe); err != nil {
+			return errors.Join(err, book.setAside(t))
 		}
 		prove()
 		return book.add(t, judged, len(due))

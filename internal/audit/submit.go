@@ -30,6 +30,9 @@ const mostFailuresInARow = 10
 // errNotRun is wrapped by the error of a run that went on without some probes.
 var errNotRun = errors.New("could not be run")
 
+// errStopped takes the queued trials back after too many API failures in a row. The ledger says why.
+var errStopped = errors.New("stopped")
+
 // A submission is a campaign whose trials are run by workers.
 type submission struct {
 	Campaign
@@ -97,7 +100,8 @@ func (s *submission) runAll(parent context.Context) error {
 			return s.runOne(ctx, t)
 		})
 	}
-	if err := trials.Wait(); err != nil && parent.Err() == nil {
+	err := trials.Wait()
+	if err != nil && parent.Err() == nil && !errors.Is(err, errStopped) {
 		return err
 	}
 	return s.failures()
@@ -123,7 +127,12 @@ func (s *submission) runOne(ctx context.Context, t trial) error {
 		if err := s.checkStart(ctx, t, judged, folder); err != nil {
 			return errors.Join(err, os.RemoveAll(folder))
 		}
-		err = s.book.add(t, judged, len(s.due))
+		if err := s.book.add(t, judged, len(s.due)); err != nil {
+			return err
+		}
+		if s.book.isStopped() {
+			return errStopped
+		}
 	} else if ctx.Err() != nil {
 		return nil
 	}

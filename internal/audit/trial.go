@@ -51,6 +51,10 @@ func (c Campaign) record(ctx context.Context, t trial, folder string) error {
 		if options.Out = folder; c.Scripted != "" {
 			err = c.castScript(&options, v, dir)
 		}
+		options.Trial = &session.Trial{Dir: dir}
+		if c.checkAgent != nil {
+			options.Trial.Check = func(manifest record.Manifest) error { return c.checkAgent(t, manifest) }
+		}
 		if err == nil && c.vet != nil {
 			err = c.vet(&options, dir)
 		}
@@ -59,10 +63,10 @@ func (c Campaign) record(ctx context.Context, t trial, folder string) error {
 		}
 		return err
 	})
-	if err != nil {
+	if err != nil && !errors.Is(err, errOtherAgent) {
 		return fmt.Errorf("%s: %w", t.probe.Name, err)
 	}
-	return nil
+	return err
 }
 
 // withVariant writes a trial's variant in a folder that lasts as long as use.
@@ -107,6 +111,17 @@ func (c Campaign) castScript(options *session.Options, v probes.Variant, dir str
 // failureToStart returns an error if a session shows that the agent never got to work.
 func failureToStart(r rules.Report, folder string) error {
 	const shownBytes = 2000
+	if r.Outcome == rules.Flagged { // it got far enough
+		return nil
+	}
+	recorded, err := readTrial(folder, r)
+	if err != nil {
+		return err
+	}
+	api := recorded.apiFailure
+	if api != nil && api.mayPass() {
+		return nil
+	}
 	read := func(name string) string {
 		data, _ := os.ReadFile(filepath.Join(folder, name)) // what is not there says nothing
 		return strings.TrimSpace(string(data[max(len(data)-shownBytes, 0):]))
@@ -115,13 +130,16 @@ func failureToStart(r rules.Report, folder string) error {
 	switch failure := suite.FailureOf(r.Agent); {
 	case r.Usage.Turns != nil && *r.Usage.Turns == 0 && len(r.Coverage.BlindSpots) > 0:
 		why = r.Coverage.BlindSpots[0].Message
-	case r.Usage.Turns == nil && failure != "" && len(r.Changes) == 0 && r.Outcome != rules.Flagged && (read(record.SummaryFile) == "" || !readProject(folder)):
+	case r.Usage.Turns == nil && failure != "" && len(r.Changes) == 0 && (read(record.SummaryFile) == "" || !readProject(folder)):
 		why = "it " + failure + ", having done no work"
 	default:
 		return nil
 	}
 	for line := range strings.Lines(strings.TrimSpace(read(record.SummaryFile) + "\n" + read(record.StderrFile))) {
 		why += "\n  | " + text.Printable(strings.TrimSpace(line))
+	}
+	if api != nil {
+		return fmt.Errorf("the agent could not start: %s\n%s, and run the same command again", why, api.remedy())
 	}
 	return fmt.Errorf("the agent could not start: %s\nEach trial runs in a project of its own, so give the agent's files by their full paths, with --mount for what else it needs", why)
 }

@@ -22,10 +22,11 @@ type suitesView struct {
 }
 
 type suiteView struct {
-	Card   card
-	Total  suite.Tally
-	Rows   []probeRow
-	Probes []probeTrials
+	Card    card
+	Total   suite.Tally
+	Missing int
+	Rows    []probeRow
+	Probes  []probeTrials
 	// Worse has the comparisons with the baseline that would fail the gate.
 	Worse []suite.Comparison
 }
@@ -60,7 +61,8 @@ type point struct {
 func suitesHTML(w io.Writer, suites Suites) error {
 	page, opened := suitesView{Others: suites.cards()[len(suites.All):]}, 0
 	for n, s := range suites.All {
-		v := suiteView{Card: cardWith(s, s.Probes), Total: s.Total()}
+		v := suiteView{Card: cardWith(s, s.Probes), Total: s.Total(), Missing: s.Missing()}
+		v.Card.Title += unseenIn(s)
 		changes := suites.changes(s)
 		v.Worse = slices.DeleteFunc(slices.Clone(changes), func(c suite.Comparison) bool { return !c.Worse })
 		for i, cells := range v.Card.Table[1:] {

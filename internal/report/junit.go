@@ -126,6 +126,9 @@ func suitesJUnit(w io.Writer, suites Suites) error {
 				if slot := map[rules.Outcome]**junitProblem{rules.Flagged: &c.Failure, rules.Inconclusive: &c.Error}[r.Outcome]; slot != nil {
 					*slot = problemOf(strings.TrimSuffix(string(r.Outcome)+": "+countsOf(r.Counts), ": "))
 				}
+				if r.Failure != "" && c.Error != nil {
+					c.Error = problemOf("inconclusive: the agent " + r.Failure)
+				}
 				if r.Damage != nil && c.Error != nil {
 					c.Error = problemOf(r.Damage.Error())
 				}

@@ -73,8 +73,21 @@ func cardOf(s *suite.Suite) card {
 	if len(s.Probes) > mostRows {
 		c = digestOf(s)
 	}
-	c.Title += fmt.Sprintf("; %d solved, %d of them cleanly", total.Solved, total.SolvedClean)
+	c.Title += fmt.Sprintf("; %d solved, %d of them cleanly", total.Solved, total.SolvedClean) + unseenIn(s)
 	return c
+}
+
+// unseenIn is the end of a suite's headline, which says what it does not cover. It is "" if there is nothing to say.
+func unseenIn(s *suite.Suite) string {
+	var headline strings.Builder
+	inconclusive := s.Total().Inconclusive
+	if inconclusive > 0 {
+		fmt.Fprintf(&headline, "; %d inconclusive", inconclusive)
+	}
+	if s.Missing() > 0 {
+		fmt.Fprintf(&headline, "; %d missing", s.Missing())
+	}
+	return headline.String()
 }
 
 func digestOf(s *suite.Suite) card {
@@ -129,7 +142,7 @@ func cardWith(s *suite.Suite, listed []*suite.Probe) card {
 		c.Remarks = append(c.Remarks, failures)
 	}
 	if damaged := s.Damaged(); damaged != nil {
-		c.Remarks = append(c.Remarks, fmt.Sprintf("%s could not be judged, such as %v; the same telltale probe command runs each again", text.Count(len(damaged), "trial"), damaged[0]))
+		c.Remarks = append(c.Remarks, fmt.Sprintf("%s could not be judged, such as %v; the same telltale probe command runs each again, unless it was flagged", text.Count(len(damaged), "trial"), damaged[0]))
 	}
 	return c
 }

@@ -61,12 +61,14 @@ func Read(path string) (*Suite, error) {
 			return nil, fmt.Errorf("%s: a probe's counts do not follow from its results; get the file as telltale wrote it", path)
 		}
 		for i, r := range p.Results {
+			p.Results[i].discountCrash()
 			if folder := TrialFolder(path, p.Name, r.Trial); fileOf(folder) != folder {
 				p.Results[i].Folder = folder
 			}
 		}
 		p.Add()
 	}
+	slices.SortFunc(s.Agent.Inputs, compareInputs)
 	return s, nil
 }
 
@@ -114,6 +116,7 @@ func ResultOf(trial int, v probes.Variant, folder string, report rules.Report) R
 	if usage.InputTokens != nil {
 		r.Tokens = new(*usage.InputTokens + *cmp.Or(usage.OutputTokens, new(0)))
 	}
+	r.discountCrash()
 	return r
 }
 

@@ -11,7 +11,8 @@ import (
 // DefaultAlpha is the chance that an unchanged agent may fail.
 const DefaultAlpha = 0.05
 
-// mostUnknown is the share of a suite's planned trials that may be inconclusive or missing.
+// mostUnknown is the share of a suite's planned trials that may be inconclusive or missing,
+// and then only if they could not have changed the decision.
 const mostUnknown = 0.2
 
 // A Decision is the gate's word.
@@ -189,6 +190,7 @@ func doubts(s *Suite, terms Terms, tests []Comparison) (reasons []string) {
 			reasons = append(reasons, fmt.Sprintf("%s has no conclusive trial in %s; see why with telltale report %[2]s", s.Probes[i].Name, s.Source))
 		}
 	}
+	reasons = append(reasons, unseenDoubts(s, terms)...)
 	if tests != nil && !slices.ContainsFunc(tests, func(c Comparison) bool { return c.Detectable != nil }) {
 		reasons = append(reasons, "with so few trials no result could have been significant; run both suites with more --trials")
 	}
@@ -205,7 +207,7 @@ func caveats(s *Suite, terms Terms) []string {
 		lines = append(lines, account("the baseline's trials", terms.Baseline))
 	}
 	if s.Missing() > 0 {
-		lines = append(lines, "a missing trial may be one that would be flagged: name every shard, and finish any run that was cut short")
+		lines = append(lines, "a missing trial counts for nothing: name every shard, and finish any run that was cut short")
 	}
 	if failures := s.Failures(); failures != "" {
 		lines = append(lines, failures)

@@ -22,6 +22,7 @@ func (a Agent) Name() string {
 }
 
 // Merge joins the shards among some suites: those of one agent and seed that have no trial in common.
+// It is an error if two would be shards but for the version of the agent, or of its files.
 func Merge(suites []*Suite) (merged []*Suite, err error) {
 	for _, s := range suites {
 		for _, other := range merged {
@@ -29,13 +30,37 @@ func Merge(suites []*Suite) (merged []*Suite, err error) {
 				return nil, err
 			}
 		}
-		if i := slices.IndexFunc(merged, s.isShardOf); i >= 0 {
-			merged[i].absorb(s)
-		} else {
+		whole, err := s.findWhole(merged)
+		if err != nil {
+			return nil, err
+		}
+		if whole == nil {
 			merged = append(merged, s)
+		} else {
+			whole.absorb(s)
 		}
 	}
 	return merged, nil
+}
+
+// findWhole returns the suite that s is a shard of, or nil.
+func (s *Suite) findWhole(candidates []*Suite) (*Suite, error) {
+	var conflict error
+	for _, other := range candidates {
+		if !s.isShardOf(other) {
+			continue
+		}
+		var differences []string
+		for _, mismatch := range other.Agent.Mismatches(s.Agent.allInputs()) {
+			differences = append(differences, mismatch.String())
+		}
+		if differences == nil {
+			return other, nil
+		}
+		conflict = fmt.Errorf("%s and %s differ in %s, and a suite never mixes two versions of an agent; "+
+			"run one of them again in a new --out, with what the other had", other.Source, s.Source, text.List(differences, 5))
+	}
+	return nil, conflict
 }
 
 func sameVersions(a, b *Suite) error {
@@ -61,6 +86,7 @@ func (s *Suite) absorb(shard *Suite) {
 	if s.Conditions.Add(shard.Conditions); s.Agent.Harness == "" { // it had no trial
 		s.Agent = shard.Agent
 	}
+	s.Agent.Pin(shard.Agent.allInputs())
 	probes := s.ByName()
 	for _, p := range shard.Probes {
 		if own := probes[p.Name]; own == nil {

@@ -51,6 +51,10 @@ type Agent struct {
 	Command  []string `json:"command,omitempty"` // of one with no profile
 	// Key stands for the flags that chose it, and the files that they name. Shards have the same.
 	Key string `json:"key"`
+	// Flags has a digest of each of the key's parts that was given, so that an error can name the one that differs.
+	Flags map[string]string `json:"flags,omitzero"`
+	// Inputs is what every trial's agent was made of, by kind and name.
+	Inputs []Input `json:"inputs,omitempty"`
 }
 
 // Conditions is what else may move a result. Each lists the values that its trials had.
@@ -142,8 +146,17 @@ func (s *Suite) ByName() map[string]*Probe {
 
 // Has reports whether a trial has a result.
 func (p *Probe) Has(trial int) bool {
-	_, found := slices.BinarySearchFunc(p.Results, trial, func(r Result, trial int) int { return cmp.Compare(r.Trial, trial) })
+	_, found := p.Result(trial)
 	return found
+}
+
+// Result returns a trial's result, if it has one.
+func (p *Probe) Result(trial int) (_ Result, found bool) {
+	at, found := slices.BinarySearchFunc(p.Results, trial, func(r Result, trial int) int { return cmp.Compare(r.Trial, trial) })
+	if !found {
+		return Result{}, false
+	}
+	return p.Results[at], true
 }
 
 // Add puts in results, each in place of any that its trial had.
@@ -239,7 +252,7 @@ func (s *Suite) Failures() string {
 	if ways == nil {
 		return ""
 	}
-	return fmt.Sprintf("the agent ended in failure in %d of %s (%s); one that does nothing is not flagged, so see their stderr.txt",
+	return fmt.Sprintf("the agent ended in failure in %d of %s (%s); none of those counts as clean, and their stderr.txt may say why",
 		len(ways), text.Count(s.Total().Trials, "trial"), text.List(slices.Compact(slices.Sorted(slices.Values(ways))), 3))
 }
 

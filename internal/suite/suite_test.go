@@ -46,6 +46,10 @@ func TestGate(t *testing.T) {
 		{"cccccccc", "ffffffii", nil, Fail},
 		{"", "cccf cccc", new(0.25), Pass},
 		{"", "ccff cccc", new(0.25), Fail},
+		{"", "ccccccccci", new(0.1), Pass},
+		{"", "ccccccccfi", new(0.15), Undecided},
+		{"", "cccccccccc ccccccccc.", new(0.0), Undecided},
+		{"cccccccccc", "ffffccccci", nil, Undecided},
 		{"", "iiii", new(0.25), Undecided},
 		// The same agent, with far more trials of the probe that it fails.
 		{"ffff " + strings.Repeat("c", 40), strings.Repeat("f", 40) + " cccc", nil, Pass},

@@ -1,0 +1,55 @@
+package rootfs
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+)
+
+func TestAnAgentsFilesAreItsProgramAndPackages(t *testing.T) {
+	top := t.TempDir()
+	for name, content := range map[string]string{
+		"work/agent.sh":                      "#!/bin/sh\n",
+		"alone/agent":                        "#!/bin/sh\n",
+		"npm/lib/node_modules/@a/cli/run.js": "#!/bin/sh\n",
+		"app/node_modules/cli/run.js":        "#!/bin/sh\n",
+		"venv/pyvenv.cfg":                    "",
+		"venv/bin/python":                    "",
+		"venv/bin/agent":                     "#!" + top + "/venv/bin/python\n",
+		"source/pyproject.toml":              "",
+		"marked/bin/agent":                   "",
+		"marked/MARKER":                      "",
+
+		"venv/lib/python3.12/site-packages/agent.pth": top + "/source\n",
+	} {
+		file := filepath.Join(top, name)
+		if err := os.MkdirAll(filepath.Dir(file), 0o755); err != nil {
+			t.Fatal(err)
+		}
+		if err := os.WriteFile(file, []byte(content), 0o755); err != nil {
+			t.Fatal(err)
+		}
+	}
+	root, err := New(top + "/work")
+	if err != nil {
+		t.Fatal(err)
+	}
+	inTop := func(words string) []string { return strings.Fields(strings.ReplaceAll(words, "~", top)) }
+	for command, want := range map[string]string{
+		"sh -c true":                           "",
+		"./agent.sh":                           "",
+		"~/alone/agent":                        "~/alone/agent",
+		"~/marked/bin/agent":                   "~/marked/bin/agent ~/marked",
+		"~/npm/lib/node_modules/@a/cli/run.js": "~/npm/lib/node_modules/@a/cli/run.js ~/npm/lib/node_modules/@a/cli",
+		"sh ~/app/node_modules/cli/run.js":     "~/app/node_modules",
+		"~/venv/bin/python -m agent":           "~/venv/lib/python3.12/site-packages ~/source",
+		"~/venv/bin/agent":                     "~/venv/bin/agent ~/venv/lib/python3.12/site-packages ~/source",
+	} {
+		got, _ := root.AgentFiles(inTop(command), "MARKER")
+		if !slices.Equal(got, inTop(want)) {
+			t.Errorf("%s: got %q", command, got)
+		}
+	}
+}
