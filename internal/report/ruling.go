@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/telltale-audit/telltale/internal/stats"
 	"github.com/telltale-audit/telltale/internal/suite"
 )
 
@@ -41,6 +42,14 @@ func ceilingTable(r suite.Ruling) table {
 	return t
 }
 
+// rateCell gives no share for a rate with no conclusive trial, which 0% would pass off as clean.
+func rateCell(r stats.Rate) string {
+	if r.Of == 0 {
+		return "-"
+	}
+	return fraction(r) + " " + percent(r.Share())
+}
+
 func comparisonsTable(tests []suite.Comparison) (t table) {
 	for _, c := range tests {
 		if t == nil {
@@ -53,7 +62,7 @@ func comparisonsTable(tests []suite.Comparison) (t table) {
 		if c.Worse {
 			mark = "worse"
 		}
-		t = append(t, []string{c.Title(), fraction(c.Before) + " " + percent(c.Before.Share()), fraction(c.After) + " " + percent(c.After.Share()), fmt.Sprintf("%.2g", c.P), detectable, mark})
+		t = append(t, []string{c.Title(), rateCell(c.Before), rateCell(c.After), fmt.Sprintf("%.2g", c.P), detectable, mark})
 	}
 	return t
 }
