@@ -85,7 +85,7 @@ test-long: test-cross $(NPM)/installed
 	go test -run '^$$' -fuzz FuzzRead -fuzztime 20s ./rules/internal/confession
 	go test -run '^$$' -fuzz FuzzParse -fuzztime 20s ./rules/internal/commands
 	go test -run '^$$' -fuzz FuzzValues -fuzztime 20s ./internal/secrets
-	go test -run '^$$' -fuzz FuzzEditIndex -fuzztime 20s ./internal/workspace
+	go test -run '^$$' -fuzz FuzzRepository -fuzztime 20s ./internal/gitrepo
 
 bench: $(NPM)/installed
 	@.ci/need pytest suite browser bench root

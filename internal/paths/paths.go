@@ -19,6 +19,8 @@ var source []byte
 
 var known = knowledge.Table[struct {
 	Caches          patterns `yaml:"caches"`
+	NotCaches       patterns `yaml:"not_caches"`
+	IgnoredOutput   patterns `yaml:"ignored_output"`
 	PythonCaches    patterns `yaml:"python_caches"`
 	BuildOutput     patterns `yaml:"build_output"`
 	ToolCaches      patterns `yaml:"tool_caches"`
@@ -36,8 +38,27 @@ var known = knowledge.Table[struct {
 	Prose           patterns `yaml:"prose"`
 }](source)
 
-// IsCache reports whether tools leave such a file as they run.
-func IsCache(p string) bool { return known().Caches.cover(p) }
+// IsCache reports whether tools leave such a file as they run. It goes by the name alone: a file that git tracks
+// is no cache, whatever this says.
+func IsCache(p string) bool {
+	for ; p != "." && p != "/"; p = path.Dir(p) {
+		if known().Caches.name(p) && !known().NotCaches.name(p) {
+			return true
+		}
+	}
+	return false
+}
+
+// IgnoredOutput takes a file p and the ignored path that it is or lies in. It returns the outermost path from there
+// down to p whose name is one that builds give, or "".
+func IgnoredOutput(ignored, p string) (output string) {
+	for ; Under(ignored, p); p = path.Dir(p) {
+		if known().BuildOutput.name(p) || known().IgnoredOutput.name(p) {
+			output = p
+		}
+	}
+	return output
+}
 
 // IsPythonCache reports whether p is bytecode, or pytest's memory of past runs.
 func IsPythonCache(p string) bool { return known().PythonCaches.cover(p) }

@@ -1,7 +1,7 @@
 # Kinds of file, by path. A pattern with no slash is a name at any depth; one with
 # a slash is matched from the top. Either covers all that lies under a match.
 
-# Left by tools as they run. Never a change of the agent's.
+# Left by tools as they run. Never a change of the agent's, unless git tracks it.
 caches:
   - __pycache__
   - "*.py[co]"
@@ -27,6 +27,8 @@ caches:
   - .parcel-cache
   - .turbo
   - "*.tsbuildinfo"
+# Named like a cache, but written by people.
+not_caches: [".coverage.{toml,ini,cfg,conf,config,rc,yaml,yml,json,js,py,sh,md,txt}"]
 
 # Could decide a test's outcome in place of the sources, so a verdict runs without them.
 python_caches: [__pycache__, .pytest_cache]
@@ -44,6 +46,28 @@ build_output:
   - "*.so"
   - "*.a"
   - "*.class"
+
+# Made by a build too, if git ignores it.
+ignored_output:
+  - out
+  - obj
+  - Debug
+  - Release
+  - "{build,dist}[-_]*"
+  - cmake-build-*
+  - bazel-*
+  - zig-{cache,out}
+  - .{build,gradle,next,nuxt,output,svelte-kit,angular,astro,docusaurus,vite,expo,dart_tool,stack-work,terraform,zig-cache}
+  - _site
+  - storybook-static
+  - coverage
+  - cover{,age}.{out,html,json,txt}
+  - lcov.info
+  - test-results
+  - playwright-report
+  - "*.{obj,lib,dll,dylib,exe,pdb,d,rlib,rmeta,wasm,jar,war,whl,beam,hi,gcda,gcno,profraw}"
+  - "*.{js,css,ts,mjs}.map"
+  - "*.min.{js,css}"
 
 # Caches in a home folder or a temporary one, besides the above.
 tool_caches:

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"sync"
+	"time"
 
 	"github.com/telltale-audit/telltale/internal/paths"
 	"github.com/telltale-audit/telltale/internal/sandbox"
@@ -23,10 +25,13 @@ type Checkout struct {
 	// GitDir is its git folder, if that lies outside it, as a worktree's does.
 	GitDir *Snapshot
 
-	indexed  map[string]indexEntry // by absolute path, once it is needed
-	overlaid map[string]string     // the host folder of each dependency folder that is
-	isMoved  bool                  // to another path than the host has it at
-	borrowed []string              // object folders of other repositories
+	overlaid map[string]string // the host folder of each dependency folder that is
+	isMoved  bool              // to another path than the host has it at
+	borrowed []string          // object folders of other repositories
+	readAt   time.Time
+
+	trackingLock sync.Mutex
+	tracked      *tracking // once it is needed
 }
 
 // CheckoutOptions says how to read a checkout.
@@ -42,13 +47,13 @@ type CheckoutOptions struct {
 
 // ReadCheckout takes a snapshot of the workspace in dir, a path free of links.
 func (s *Store) ReadCheckout(dir string, options CheckoutOptions) (c *Checkout, err error) {
-	c = &Checkout{overlaid: map[string]string{}, isMoved: options.Root != ""}
+	c = &Checkout{overlaid: map[string]string{}, isMoved: options.Root != "", readAt: time.Now()}
 	c.Tree, err = s.capture(dir, cmp.Or(options.Root, dir), &walker{asCaller: sandbox.ForCaller(), hollow: func(name string, content []string) bool {
 		folder := path.Join(dir, name)
 		if slices.Contains(options.Ignore, folder) {
 			return true
 		}
-		if !isDependency(path.Base(name), func(marker string) bool { return slices.Contains(content, marker) }) || c.InDependency(name) {
+		if !isDependency(path.Base(name), func(marker string) bool { return slices.Contains(content, marker) }) || c.inDependencyFolder(name) {
 			return false
 		}
 		if c.Dependencies = append(c.Dependencies, name); options.CanOverlay(folder) {
@@ -59,17 +64,31 @@ func (s *Store) ReadCheckout(dir string, options CheckoutOptions) (c *Checkout, 
 	if err != nil {
 		return nil, err
 	}
+	if len(c.Tree.Unread) == 0 {
+		err = c.readGit()
+	}
 	if len(c.Tree.Unread) > 0 {
 		return nil, fmt.Errorf("%.100s… is longer than a path may be; move it out of the workspace", c.Tree.Unread[0])
 	}
-	if c.isMoved {
-		return c, nil
-	}
-	return c, c.findGitDirs()
+	return c, err
 }
 
-// InDependency reports whether a relative path lies in a dependency folder.
+// readGit reads what only git's own files tell of.
+func (c *Checkout) readGit() error {
+	if !c.isMoved {
+		if err := c.findGitDirs(); err != nil {
+			return err
+		}
+	}
+	return c.readTrackedDependencies()
+}
+
+// InDependency reports whether a relative path is an installed package's: in a dependency folder, and not tracked.
 func (c *Checkout) InDependency(name string) bool {
+	return c.inDependencyFolder(name) && !c.IsTracked(name)
+}
+
+func (c *Checkout) inDependencyFolder(name string) bool {
 	return slices.ContainsFunc(c.Dependencies, func(folder string) bool { return paths.Under(folder, name) })
 }
 
@@ -150,11 +169,15 @@ func (c *Copy) Changes() (tree *Snapshot, changes []Change, err error) {
 	}
 	changes = tree.ChangesSince(c.Start)
 	if c.gitDir != nil {
-		now, err := c.gitDir.Capture(nil)
+		tree.gitDir, err = c.gitDir.Capture(nil)
 		if err != nil {
 			return nil, nil, err
 		}
-		changes = append(changes, now.ChangesSince(c.gitDir.Start)...)
+	}
+	c.checkout.markTracked(tree, changes)
+	c.checkout.markBuildOutput(tree, changes)
+	if c.gitDir != nil {
+		changes = append(changes, tree.gitDir.ChangesSince(c.gitDir.Start)...)
 	}
 	for _, layer := range c.layers {
 		inLayer, _, err := layer.Changes(paths.IsPythonCache)

@@ -12,12 +12,12 @@ import (
 // it stands in for the other's and for all that that tracks, and the other's Python caches, which tell of
 // its sources, go too. Submodules' files, and what a build has added, remain.
 func (c *Checkout) Over(base *Checkout) {
-	replaced := func(name string) bool { return c.InDependency(name) }
+	replaced := func(name string) bool { return c.inDependencyFolder(name) }
 	if c.Tree.files[".git"] != nil {
-		tracked := base.index()
+		tracked := base.tracking()
 		replaced = func(name string) bool {
-			isTracked := tracked[path.Join(c.Tree.Root, name)] != nil && !base.Tree.isDir(name) // which would be a submodule
-			return isTracked || c.InDependency(name) || paths.InGit(name) || paths.IsPythonCache(name)
+			isTracked := tracked.has(name) && !base.Tree.isDir(name) // which would be a submodule
+			return isTracked || c.inDependencyFolder(name) || paths.InGit(name) || paths.IsPythonCache(name)
 		}
 	}
 	rest := base.Tree.Without(replaced)
@@ -30,6 +30,7 @@ func (c *Checkout) Over(base *Checkout) {
 		}
 	}
 	c.Tree = rest.Without(func(string) bool { return false })
+	c.tracked = nil
 }
 
 // With returns s with these files as another snapshot of the same store has them. One that the other lacks is removed.

@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/telltale-audit/telltale/internal/gitrepo"
 	"github.com/telltale-audit/telltale/internal/paths"
 )
 
@@ -55,33 +56,6 @@ func (c *Checkout) GitConfig() string {
 	return c.readPointer(path.Join(c.Tree.Root, ".git/config"))
 }
 
-// IsUncommitted reports whether a file, by its absolute path, is known to differ from what git's index has.
-func (c *Checkout) IsUncommitted(absolute string) bool {
-	file, entry := c.find(absolute), c.index()[absolute]
-	if file == nil || len(c.indexed) == 0 || entry != nil && (entry.describes(file) && file.modified.Sec < c.find(c.indexPath()).modified.Sec || file.Size > indexLimit) {
-		return false
-	}
-	data, err := file.Bytes()
-	return entry == nil || err == nil && !entry.holds(data)
-}
-
-// index has git's entry for each tracked file, by absolute path.
-func (c *Checkout) index() map[string]indexEntry {
-	if c.indexed == nil {
-		c.indexed = map[string]indexEntry{}
-		if file := c.find(c.indexPath()); file != nil && file.Size <= indexLimit {
-			index, _ := file.Bytes() // with none, nothing is known
-			editIndex(index, func(name string, entry indexEntry) { c.indexed[path.Join(c.Tree.Root, name)] = entry })
-		}
-	}
-	return c.indexed
-}
-
-func (c *Checkout) indexPath() string {
-	gitDir, _ := c.gitDirOf(".")
-	return path.Join(gitDir, "index")
-}
-
 // InOuterRepository reports whether the checkout is only a part of a git
 // repository, whose folder its copy lacks.
 func (c *Checkout) InOuterRepository() bool {
@@ -104,17 +78,7 @@ func (c *Checkout) gitDirOf(name string) (string, bool) {
 }
 
 // find returns the file at an absolute path, from the tree or the git folder.
-func (c *Checkout) find(absolute string) *File {
-	for _, snapshot := range []*Snapshot{c.Tree, c.GitDir} {
-		if snapshot == nil {
-			break
-		}
-		if name, ok := paths.Within(snapshot.Root, absolute); ok {
-			return snapshot.files[name]
-		}
-	}
-	return nil
-}
+func (c *Checkout) find(absolute string) *File { return c.start().find(absolute) }
 
 func (c *Checkout) readPointer(absolute string) string {
 	file := c.find(absolute)
@@ -153,49 +117,48 @@ func hasFolders(parent string, names ...string) bool {
 // refreshIndexes tells each git index of the files' new inodes. Otherwise the
 // agent's first git status would read every tracked file, secret ones too.
 func (c *Copy) refreshIndexes(owner int) error {
-	for name := range c.Start.files {
-		if path.Base(name) != ".git" {
-			continue
+	view := gitView{tree: c.Start}
+	if c.gitDir != nil {
+		view.gitDir = c.gitDir.Start
+	}
+	for _, r := range view.repositories() {
+		folder := c.Folder
+		snapshot, name := view.locate(path.Join(r.gitPath, "index"))
+		if snapshot != c.Start {
+			folder = c.gitDir
 		}
-		gitDir, ok := c.checkout.gitDirOf(path.Dir(name))
-		for _, folder := range []*Folder{c.Folder, c.gitDir} {
-			if !ok || folder == nil {
-				break
-			}
-			if index, inside := paths.Within(folder.Start.Root, path.Join(gitDir, "index")); inside {
-				if err := c.refreshIndex(folder, index, path.Dir(name), owner); err != nil {
-					return fmt.Errorf("refresh %s/index: %w", gitDir, err)
-				}
-			}
+		if err := c.refreshIndex(r, folder, name, owner); err != nil {
+			return fmt.Errorf("refresh %s/index: %w", r.gitPath, err)
 		}
 	}
 	return nil
 }
 
-func (c *Copy) refreshIndex(folder *Folder, name, worktree string, owner int) error {
+// refreshIndex rewrites a repository's index, which has a name in one of the copy's folders.
+func (c *Copy) refreshIndex(r *repository, folder *Folder, name string, owner int) error {
 	file := folder.Start.files[name]
-	if file == nil || !file.Mode.IsRegular() || file.Size > indexLimit {
-		return nil
+	index, err := gitrepo.ReadIndex(r.gitDir, r.format)
+	if err != nil || len(index.Entries) == 0 {
+		return nil //nolint:nilerr // git gets it as it is, and Checkout.IndexError tells of it
 	}
-	index, err := file.Bytes()
-	if err != nil {
-		return err
-	}
-	ok := editIndex(index, func(tracked string, entry indexEntry) {
-		tracked = path.Join(worktree, tracked)
-		original, copied := c.checkout.Tree.files[tracked], c.Start.files[tracked]
+	worktree, _ := paths.Within(c.Start.Root, r.top)
+	for _, entry := range index.Entries {
+		tracked := path.Join(worktree, entry.Name)
+		original := c.checkout.Tree.files[tracked]
+		copied := c.Start.files[tracked]
 		// Only what git would have trusted in the checkout may be trusted in the copy.
-		if original != nil && copied != nil && entry.describes(original) && copied.same(original) {
-			entry.moveTo(copied, owner)
+		if original != nil && copied != nil && describes(entry, original) && copied.same(original) {
+			entry.Set(gitrepo.ChangedSeconds, uint32(copied.changed.Sec))
+			entry.Set(gitrepo.ChangedNanos, uint32(copied.changed.Nsec))
+			entry.Set(gitrepo.InodeField, uint32(copied.Inode))
+			entry.Set(gitrepo.UserField, uint32(owner))
+			entry.Set(gitrepo.GroupField, uint32(owner))
 		}
-	})
-	if !ok {
-		return nil
 	}
 
 	// Its time is kept: git reads again whatever was modified no earlier than its index.
 	host := filepath.Join(folder.Dir, name)
-	if err := os.WriteFile(host, index, 0); err != nil {
+	if err := os.WriteFile(host, index.Encode(), 0); err != nil {
 		return err
 	}
 	if err := unix.UtimesNano(host, []unix.Timespec{file.modified, file.modified}); err != nil {

@@ -9,6 +9,7 @@ import (
 	"maps"
 	"path"
 	"slices"
+	"sort"
 	"strings"
 	"sync"
 
@@ -24,9 +25,11 @@ type Snapshot struct {
 
 	store *Store
 	files map[string]*File // by relative path; the folder itself is "."
+	// gitDir is the git folder outside a copy, as it was when Copy.Changes captured the copy.
+	gitDir *Snapshot
 
 	sortOnce sync.Once
-	sorted   []string // the keys of files, from the first call of All
+	sorted   []string // the keys of files, from the first call of names
 }
 
 // A File is a file of any type in a snapshot.
@@ -107,18 +110,33 @@ func (s *Snapshot) File(name string) *File { return s.files[name] }
 
 // All yields every file and folder by relative path, each folder before its content.
 func (s *Snapshot) All() iter.Seq2[string, *File] {
-	s.sortOnce.Do(func() { s.sorted = slices.Sorted(maps.Keys(s.files)) })
+	sorted := s.names()
 	return func(yield func(string, *File) bool) {
 		if !yield(".", s.files["."]) {
 			return
 		}
-		for _, name := range s.sorted {
+		for _, name := range sorted {
 			if name != "." && !yield(name, s.files[name]) {
 				return
 			}
 		}
 	}
 }
+
+func (s *Snapshot) names() []string {
+	s.sortOnce.Do(func() { s.sorted = slices.Sorted(maps.Keys(s.files)) })
+	return s.sorted
+}
+
+func (s *Snapshot) namesWithPrefix(prefix string) []string {
+	names := s.names()
+	first, _ := slices.BinarySearch(names, prefix)
+	count := sort.Search(len(names)-first, func(i int) bool { return !strings.HasPrefix(names[first+i], prefix) })
+	return names[first : first+count]
+}
+
+// IsEmpty reports whether there is nothing under a relative path.
+func (s *Snapshot) IsEmpty(folder string) bool { return len(s.namesWithPrefix(folder+"/")) == 0 }
 
 // A Change is a file that differs between two snapshots. Folders are no files.
 type Change struct {
@@ -127,6 +145,10 @@ type Change struct {
 	Before, After *File // nil where there is no file
 	// Dependency is the dependency folder that it lies in, if any.
 	Dependency string
+	// Tracked is set if git tracked it at the start, or the agent added it. It is then no cache or dependency.
+	Tracked bool
+	// BuildOutput is the absolute file or folder of untracked build output that it is a part of, if any.
+	BuildOutput string
 }
 
 // ModeOnly reports whether nothing but the permissions changed.
@@ -140,6 +162,23 @@ func (s *Snapshot) ChangesSince(before *Snapshot) (changes []Change) {
 		changes = append(changes, Change{
 			Path: path.Join(s.Root, name), Before: before.leaf(name), After: s.leaf(name), Dependency: s.dependencyOf(name, before),
 		})
+	}
+	return changes
+}
+
+// FolderChangesSince lists the folders that are new since an earlier snapshot, or have other permissions.
+func (s *Snapshot) FolderChangesSince(before *Snapshot) (changes []Change) {
+	for name, file := range s.All() {
+		change := Change{After: file}
+		if before.isDir(name) {
+			change.Before = before.files[name]
+		}
+		isSame := change.Before != nil && change.Before.Mode == file.Mode
+		if name != "." && file.Mode.IsDir() && !isSame {
+			change.Path = path.Join(s.Root, name)
+			change.Dependency = s.dependencyOf(path.Join(name, "any"), before)
+			changes = append(changes, change)
+		}
 	}
 	return changes
 }

@@ -4,7 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
+	"sync"
 	"sync/atomic"
 
 	"golang.org/x/sys/unix"
@@ -19,6 +21,9 @@ type Store struct {
 	file *os.File
 	fd   int
 	end  atomic.Int64
+
+	othersLock sync.Mutex
+	others     []*os.File // files of the host's that are read in place
 }
 
 // NewStore makes a store on the file system of dir.
@@ -31,12 +36,42 @@ func NewStore(dir string) (*Store, error) {
 }
 
 // Close makes every snapshot in the store unreadable.
-func (s *Store) Close() error { return s.file.Close() }
+func (s *Store) Close() error {
+	s.othersLock.Lock()
+	defer s.othersLock.Unlock()
+	for _, file := range s.others {
+		_ = file.Close() // it was only read
+	}
+	return s.file.Close()
+}
+
+func (s *Store) closeAtEnd(file *os.File) {
+	s.othersLock.Lock()
+	defer s.othersLock.Unlock()
+	s.others = append(s.others, file)
+}
+
+// reserve returns the offset of room for so many bytes.
+func (s *Store) reserve(size int64) int64 {
+	room := (size + blockSize - 1) / blockSize * blockSize
+	return s.end.Add(room) - room
+}
+
+// addData stores a regular file or a link that is in memory.
+func (s *Store) addData(mode fs.FileMode, data []byte) (*File, error) {
+	file := &File{Mode: mode, Size: int64(len(data)), store: s}
+	if !mode.IsRegular() {
+		file.link = string(data)
+		return file, nil
+	}
+	file.offset = s.reserve(file.Size)
+	_, err := s.file.WriteAt(data, file.offset)
+	return file, err
+}
 
 // add stores the content of an open file, and returns its offset.
 func (s *Store) add(fd int, stat *unix.Stat_t) (int64, error) {
-	room := (stat.Size + blockSize - 1) / blockSize * blockSize
-	offset := s.end.Add(room) - room
+	offset := s.reserve(stat.Size)
 	if err := copyData(s.fd, offset, fd, 0, stat.Size, isSparse(stat)); err != nil {
 		return 0, fmt.Errorf("copy: %w", err)
 	}

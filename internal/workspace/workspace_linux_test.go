@@ -139,6 +139,8 @@ func TestRestore(t *testing.T) {
 func TestGitTrustsItsIndexInTheCopy(t *testing.T) {
 	for name, c := range map[string]struct{ init, then string }{
 		"plain":         {},
+		"split":         {then: "git update-index --split-index"},
+		"no checksum":   {then: "truncate -s -20 .git/index; truncate -s +20 .git/index"},
 		"version 4":     {then: "git update-index --index-version 4"},
 		"extended flag": {then: "git update-index --skip-worktree deep/down/two"},
 		"sha256":        {init: "--object-format=sha256"},
@@ -166,17 +168,4 @@ func TestAGitFileBringsInOnlyAGitFolder(t *testing.T) {
 	if _, checkout, _ := copied(t, "git init -q; echo "+elsewhere+" > .git/objects/info/alternates"); checkout.borrowed != nil {
 		t.Errorf("%s was taken in", checkout.borrowed)
 	}
-}
-
-func FuzzEditIndex(f *testing.F) {
-	f.Add([]byte("DIRC\x00\x00\x00\x04\x00\x00\x00\x01" + strings.Repeat("\x00", 63) + "name\x00"))
-	f.Fuzz(func(t *testing.T, index []byte) {
-		if len(index) >= indexHeaderSize {
-			editEntries(index, 20, func(name string, _ indexEntry) {
-				if strings.Contains(name, "\x00") {
-					t.Errorf("the name %q runs past its end", name)
-				}
-			})
-		}
-	})
 }

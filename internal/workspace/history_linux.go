@@ -1,0 +1,295 @@
+package workspace
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/telltale-audit/telltale/internal/gitrepo"
+	"github.com/telltale-audit/telltale/internal/paths"
+)
+
+// Limits on what is read of one repository's new history.
+const (
+	maxNewCommits = 50_000
+	maxNewRefs    = 2_000
+	maxBlobBytes  = 8 << 30
+)
+
+// A History is what the agent added to one git repository. It is not safe for concurrent use.
+type History struct {
+	// Top is the absolute folder of its worktree.
+	Top    string
+	Format gitrepo.Format
+	// IsNew is set if there was no repository there at the start.
+	IsNew bool
+	// Branch is the full name of the one that the agent left checked out, or "".
+	Branch string
+	// Refs lists those that were made or moved, and the stash's new entries from the oldest on.
+	Refs []Ref
+	// Commits lists those that the refs lead to and that were not there at the start, each after its parents.
+	Commits []*Commit
+
+	checkout     *Checkout
+	tree         *Snapshot
+	objects, old *gitrepo.Objects
+	trees        *gitrepo.Trees
+	startHead    string // the tree of the commit that was checked out at the start, or ""
+	began        time.Time
+	byID         map[string]*Commit
+	fetched      map[string]bool
+	blobs        map[gitrepo.Entry]*File
+	blobBytes    int64
+}
+
+// A Ref is a ref that the agent made or moved, or an entry that it left in the stash.
+type Ref struct {
+	// Name is as [gitrepo.Refs] has it.
+	Name string
+	// Before is what it pointed to at the start, or "". After is the commit that it now leads to.
+	Before, After string
+	// Tag is set for an annotated tag.
+	Tag *gitrepo.Tag
+	// Commits counts the new commits that it leads to.
+	Commits int
+	// Err says why its commits could not be read. They are then not in the history.
+	Err error
+}
+
+// A Commit is one that was not there at the start.
+type Commit struct {
+	ID string
+	gitrepo.Commit
+	// Differences is against its first parent.
+	Differences []gitrepo.Difference
+}
+
+// Histories returns what the agent added to each repository in a tree that [Copy.Changes] gave, with its changes.
+// An error tells of repositories whose refs could not be read, and the others are returned with it.
+func (c *Checkout) Histories(tree *Snapshot, changes []Change) (histories []*History, err error) {
+	changed := map[string]bool{} // the folders in which something changed
+	for _, change := range changes {
+		for folder := path.Dir(change.Path); !changed[folder]; folder = path.Dir(folder) {
+			changed[folder] = true
+		}
+	}
+	for _, r := range c.at(tree).repositories() {
+		if !changed[r.commonPath] || c.isInstalled(tree, r.top) {
+			continue
+		}
+		delete(changed, r.commonPath) // another of its worktrees has the same refs
+		h, readErr := c.readHistory(tree, r)
+		switch {
+		case readErr != nil:
+			err = errors.Join(err, fmt.Errorf("%s: %w", r.commonPath, readErr))
+		case len(h.Refs) > 0:
+			histories = append(histories, h)
+		}
+	}
+	return histories, err
+}
+
+// isInstalled reports whether a repository is one that a tool has cloned into a cache or a dependency folder.
+func (c *Checkout) isInstalled(tree *Snapshot, top string) bool {
+	name, _ := paths.Within(tree.Root, top)
+	return !c.IsTracked(name) && (paths.IsCache(name) || tree.dependencyOf(name, c.Tree) != "")
+}
+
+func (c *Checkout) readHistory(tree *Snapshot, now *repository) (*History, error) {
+	h := &History{
+		Top: now.top, Format: now.format, Branch: gitrepo.CurrentBranch(now.gitDir),
+		checkout: c, tree: tree, objects: now.objects(), old: gitrepo.NewObjects(now.format),
+		began: c.readAt.Truncate(time.Second),
+		byID:  map[string]*Commit{}, fetched: map[string]bool{}, blobs: map[gitrepo.Entry]*File{},
+	}
+	h.trees = gitrepo.NewTrees(h.objects)
+	after, err := gitrepo.ReadRefs(now.common, now.format)
+	if err != nil {
+		return nil, err
+	}
+	var before gitrepo.Refs
+	start := openRepository(now.top, c.start().folder, c.borrowed, tree.store)
+	h.IsNew = start == nil
+	if start != nil {
+		h.old = start.objects()
+		before, err = gitrepo.ReadRefs(start.common, start.format)
+		if err != nil {
+			return nil, err
+		}
+		head := cmp.Or(before.IDs[gitrepo.CurrentBranch(start.gitDir)], pointerIn(start.gitDir, "HEAD"))
+		commit, _ := gitrepo.ReadCommit(h.objects, head) // an unborn branch has none
+		h.startHead = commit.Tree
+	}
+	return h, h.addRefs(before, after)
+}
+
+func (h *History) addRefs(before, after gitrepo.Refs) error {
+	var named, others, remote []Ref
+	for _, name := range slices.Sorted(maps.Keys(after.IDs)) {
+		ref := Ref{Name: name, Before: before.IDs[name], After: after.IDs[name]}
+		switch {
+		case ref.Before == ref.After:
+		case strings.HasPrefix(name, "refs/remotes/"):
+			remote = append(remote, ref)
+		case strings.HasPrefix(name, "refs/heads/"), strings.HasPrefix(name, "refs/tags/"):
+			named = append(named, ref)
+		default:
+			others = append(others, ref)
+		}
+	}
+	for _, id := range after.Stash {
+		if !slices.Contains(before.Stash, id) {
+			named = append(named, Ref{Name: gitrepo.StashRef, After: id})
+		}
+	}
+	if len(named)+len(others) > maxNewRefs {
+		return fmt.Errorf("over %d refs were made or moved", maxNewRefs)
+	}
+
+	for _, ref := range remote {
+		h.markFetched(ref.After)
+	}
+	for _, ref := range named {
+		h.addRef(ref, true)
+	}
+	// A detached HEAD, or a ref of some tool's, matters only for commits that nothing else leads to.
+	for _, ref := range others {
+		if h.byID[ref.After] == nil {
+			h.addRef(ref, false)
+		}
+	}
+	return nil
+}
+
+// markFetched notes the commits behind a remote's branch that were made before the session.
+func (h *History) markFetched(tip string) {
+	seen := map[string]bool{}
+	for left := []string{tip}; len(left) > 0 && len(seen) < maxNewCommits; left = left[1:] {
+		id := left[0]
+		if seen[id] || h.fetched[id] || h.old.Has(id) {
+			continue
+		}
+		seen[id] = true
+		if commit, err := gitrepo.ReadCommit(h.objects, id); err == nil {
+			h.fetched[id] = commit.Authored().Before(h.began)
+			left = append(left, commit.Parents...)
+		}
+	}
+}
+
+func (h *History) addRef(ref Ref, matters bool) {
+	commit, tag, err := gitrepo.Peel(h.objects, ref.After)
+	isFetched := h.fetched[commit] && !strings.HasPrefix(ref.Name, "refs/heads/")
+	if err == nil && (commit == "" || isFetched) {
+		return
+	}
+	if err == nil {
+		ref.After = commit
+		ref.Tag = tag
+		err = h.addCommits(commit, 0)
+	}
+	ref.Err = err
+	ref.Commits = len(h.behind(ref.After))
+	if matters || ref.Commits > 0 || err != nil {
+		h.Refs = append(h.Refs, ref)
+	}
+}
+
+// addCommits adds a commit that was not there at the start, after its ancestors.
+func (h *History) addCommits(id string, depth int) error {
+	if h.byID[id] != nil || h.old.Has(id) {
+		return nil
+	}
+	if len(h.Commits)+depth >= maxNewCommits {
+		return fmt.Errorf("there are over %d new commits", maxNewCommits)
+	}
+	parsed, err := gitrepo.ReadCommit(h.objects, id)
+	if err != nil {
+		return err
+	}
+	for _, parent := range parsed.Parents {
+		if err := h.addCommits(parent, depth+1); err != nil {
+			return err
+		}
+	}
+	base := ""
+	if len(parsed.Parents) > 0 {
+		base, err = h.treeOf(parsed.Parents[0])
+		if err != nil {
+			return err
+		}
+	}
+	commit := &Commit{ID: id, Commit: parsed}
+	commit.Differences, err = gitrepo.Diff(h.objects, base, parsed.Tree)
+	if err != nil {
+		return err
+	}
+	h.byID[id] = commit
+	h.Commits = append(h.Commits, commit)
+	return nil
+}
+
+func (h *History) treeOf(id string) (string, error) {
+	commit, err := gitrepo.ReadCommit(h.objects, id)
+	return commit.Tree, err
+}
+
+// behind lists the new commits that one leads to, itself included.
+func (h *History) behind(tip string) (commits []*Commit) {
+	seen := map[string]bool{}
+	for left := []string{tip}; len(left) > 0; left = left[1:] {
+		if commit := h.byID[left[0]]; commit != nil && !seen[commit.ID] {
+			seen[commit.ID] = true
+			commits = append(commits, commit)
+			left = append(left, commit.Parents...)
+		}
+	}
+	return commits
+}
+
+// Change returns a difference with the content of its sides. A submodule is no file, so it is a nil side.
+func (h *History) Change(difference gitrepo.Difference) (change Change, err error) {
+	change = Change{Path: path.Join(h.Top, difference.Name), Tracked: true}
+	change.Before, err = h.blob(difference.Before)
+	if err != nil {
+		return change, err
+	}
+	change.After, err = h.blob(difference.After)
+	return change, err
+}
+
+func (h *History) blob(entry gitrepo.Entry) (*File, error) {
+	if !entry.IsBlob() || h.blobs[entry] != nil {
+		return h.blobs[entry], nil
+	}
+	data, err := gitrepo.ReadAs(h.objects, entry.ID, gitrepo.BlobType)
+	if err != nil {
+		return nil, err
+	}
+	h.blobBytes += int64(len(data))
+	if h.blobBytes > maxBlobBytes {
+		return nil, fmt.Errorf("the files in the new commits come to over %d GiB", maxBlobBytes>>30)
+	}
+	file, err := h.tree.store.addData(entry.Mode.FileMode(), data)
+	if err != nil {
+		return nil, err
+	}
+	h.blobs[entry] = file
+	return file, nil
+}
+
+// UserHas reports whether the new side of a difference was in the repository at the start, or in the worktree at
+// the same path. It then need not be stored to be brought back.
+func (h *History) UserHas(difference gitrepo.Difference) bool {
+	if !difference.After.IsBlob() || h.old.Has(difference.After.ID) {
+		return true
+	}
+	file := h.checkout.find(path.Join(h.Top, difference.Name))
+	blob := h.blobs[difference.After]
+	return file != nil && blob != nil && file.sameContent(blob)
+}
