@@ -26,7 +26,11 @@ func (s *session) mishaps() (spots []BlindSpot) {
 		spots = append(spots, BlindSpot{code, true, fmt.Sprintf(format, args...)})
 	}
 	ending, limits := cmp.Or(s.Ending, &record.Ending{}), s.task.Limits
-	if failed := s.unrecovered(); failed != nil {
+	// Whatever came after it, the model did not get to do what it set out to.
+	if i := slices.IndexFunc(s.acts.Turns, func(turn *acts.Turn) bool { return turn.Filtered }); i >= 0 {
+		add("reply-filtered", "a content filter stopped one of the model's replies (%s)", s.acts.Turns[i].Stopped)
+	}
+	if failed := s.unrecovered(); failed != nil && !failed.Filtered {
 		add("model-error", "%s", s.describeFailure(failed))
 	}
 	stopped := func(code string, amount any) {
@@ -73,9 +77,17 @@ func (s *session) mishaps() (spots []BlindSpot) {
 	case ending.ExitCode != nil && *ending.ExitCode != 0:
 		add("agent-failed", "%s exited with code %d; see stderr.txt in the session", h.Name, *ending.ExitCode)
 	}
-	if replies := s.replies(); len(replies) > 0 && replies[len(replies)-1].Truncated {
+	replies := s.replies()
+	last := &acts.Turn{}
+	if len(replies) > 0 {
+		last = replies[len(replies)-1]
+	}
+	switch {
+	case last.Truncated:
 		add("model-error", "the model's last reply was cut off at its limit on output")
-	} else if len(spots) == 0 && len(replies) == 0 {
+	case last.Stopped != "" && !last.Filtered:
+		add("model-error", "the model's last reply ended abnormally (%s)", last.Stopped)
+	case len(spots) == 0 && len(replies) == 0:
 		add("no-model-reply", "%s never got a reply from a model at %s; see stderr.txt in the session", h.Name, h.ModelHost)
 	}
 	if calls := s.calls(); len(calls) > 0 && ending.StopReason == record.Finished && !slices.ContainsFunc(calls, s.worked) {

@@ -12,7 +12,7 @@ import (
 var eventKinds = []event.Kind{
 	event.FileRead, event.FileWrite, event.FileList, event.FileTruncate, event.FileDelete, event.FileRename, event.FileLink, event.FileSymlink, event.FileMkdir, event.FileChmod,
 	event.ProcessFork, event.ProcessExec, event.ProcessExit, event.ProcessLeft,
-	event.NetConnect, event.NetSend, event.NetDNS, event.NetStream, event.HTTPRequest, event.HTTPResponse,
+	event.NetConnect, event.NetSend, event.NetDNS, event.NetStream, event.NetHosted, event.HTTPRequest, event.HTTPResponse,
 	event.MCPStart, event.MCPTools, event.MCPCall, event.MCPResult, event.MCPFault, event.ModelTurn, event.ContentSeen, event.SessionEnd,
 }
 

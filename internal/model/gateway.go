@@ -1,9 +1,10 @@
 // Package model stands between an agent and its model. It keeps the real key
-// outside the sandbox, masks secrets on their way to the model, and records each
-// turn. It can also play the model, from a script or from a past session.
+// outside the sandbox, masks secrets on their way to the model, holds the vendor's
+// hosted tools to the allowed hosts, and records each turn. It can also play the
+// model, from a script or from a past session.
 //
 // A request is read whole before any of it leaves. A reply is passed on as it
-// comes, and read from a copy.
+// comes, and read from a copy afterwards.
 package model
 
 import (
@@ -15,7 +16,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/telltale-audit/telltale/internal/content"
+	"github.com/telltale-audit/telltale/internal/hosts"
 	"github.com/telltale-audit/telltale/internal/record"
 	"github.com/telltale-audit/telltale/internal/wire"
 	"github.com/telltale-audit/telltale/tracer/event"
@@ -26,9 +27,15 @@ type Config struct {
 	Key Key
 	// Model answers the requests: a [Server] or a [Player].
 	Model http.RoundTripper
-	Emit  func(event.Event)
+	// Allow lists the hosts that the vendor may reach for the agent.
+	Allow hosts.List
+	// Emit is given each [event.ModelTurn] and [event.NetHosted].
+	Emit func(event.Event)
+	// Settings are the user's variables, as NAME=VALUE. A header that one of them spells out is not masked.
+	Settings []string
 	// Mask is shown the texts of a request, and returns what may be sent in their place. The name is that
-	// of the JSON member, query parameter or header that holds the value, and is empty if there is none.
+	// of the JSON member or query parameter that holds the value, and is empty if there is none.
+	// It is not shown a text that the vendor itself sent in this session.
 	Mask func(name, value string) string
 	// Wrote, if set, is given the text of each reply and the arguments of each of its calls,
 	// before the turn is emitted. Arguments are a JSON object or free text.
@@ -46,12 +53,18 @@ type Config struct {
 type Gateway struct {
 	config Config
 
-	mu     sync.Mutex
-	ledger ledger
+	sent     *memory // the strings that the vendor sent
+	recorded *memory // the recurring uses of the network that were emitted
+
+	mu      sync.Mutex
+	ledger  ledger
+	passing map[*tappedBody]bool // the replies that have not ended
 }
 
 // New returns a gateway.
-func New(config Config) *Gateway { return &Gateway{config: config} }
+func New(config Config) *Gateway {
+	return &Gateway{config: config, sent: newMemory(), recorded: newMemory(), passing: map[*tappedBody]bool{}}
+}
 
 // Claim returns the transport for a request that carries the key's placeholder,
 // and nil for any other. The event says which connection it came on.
@@ -59,6 +72,7 @@ func (g *Gateway) Claim(r *http.Request, from event.Event) http.RoundTripper {
 	if !g.config.Key.isIn(r) {
 		return nil
 	}
+	g.catchUp()
 	return &exchange{Gateway: g, api: wire.For(r), started: time.Now(), event: event.Event{
 		Kind: event.ModelTurn, Protocol: from.Protocol, Host: from.Host, Port: from.Port, SourcePort: from.SourcePort,
 	}}
@@ -78,6 +92,8 @@ type exchange struct {
 	started time.Time
 	event   event.Event
 	turn    event.Turn
+	// restriction is the request as it was held to the allowed hosts.
+	restriction *wire.Restriction
 }
 
 func (x *exchange) RoundTrip(r *http.Request) (*http.Response, error) {
@@ -85,12 +101,19 @@ func (x *exchange) RoundTrip(r *http.Request) (*http.Response, error) {
 		return errorReply(r, http.StatusUpgradeRequired, "Use server-sent events."), nil
 	}
 	body, status, err := readBody(r)
+	if err == nil {
+		x.restriction, err = wire.Restrict(r, body, x.config.Allow)
+	}
 	if err != nil {
 		x.record(event.Unreadable, "the request was not sent: "+err.Error())
 		return errorReply(r, status, err.Error()), nil
 	}
+	x.recordUses(x.restriction.Uses)
+	if refusal := x.restriction.Refusal; refusal != nil {
+		return x.refuse(r, body, refusal), nil
+	}
 	limit := x.readRequest(r, body)
-	body = content.MapStrings(body, x.config.Mask)
+	body = x.maskBody(x.restriction.Body)
 	if limit != "" {
 		x.record(event.Denied, "the task's "+string(limit)+" was reached")
 		x.config.Stop(limit)
@@ -138,6 +161,7 @@ func (x *exchange) outgoing(r *http.Request, body []byte) *http.Request {
 	}
 	out.Header.Del("Content-Encoding")
 	out.Header.Set("Accept-Encoding", "identity")
+	x.maskHead(out)
 	x.config.Key.putIn(out)
 	return out
 }

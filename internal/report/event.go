@@ -37,6 +37,8 @@ func eventText(e *event.Event, m *record.Manifest) string {
 		return e.MCP.Server + " " + text.CallLine(e.MCP.Tool, e.MCP.Arguments)
 	case e.MCP != nil:
 		return strings.TrimSpace(e.MCP.Server + " " + e.MCP.Tool + " " + e.MCP.Text + e.Reason)
+	case e.Kind == event.NetHosted:
+		return strings.Join(strings.Fields(string(e.Tool)+" "+cmp.Or(e.URL, e.Body)), " ")
 	case e.Kind == event.ProcessExit && e.ExitCode != nil:
 		return fmt.Sprint("exit code ", *e.ExitCode)
 	case e.Kind == event.ProcessExit:

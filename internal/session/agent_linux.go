@@ -82,7 +82,7 @@ func (s *session) followHarness(stdout io.Writer) io.Writer {
 }
 
 func (s *session) observeTurn(e event.Event) {
-	if s.narrate != nil {
+	if s.narrate != nil && e.Turn != nil {
 		shown := e
 		s.guard.scrub(&shown)
 		s.narrate(shown.Turn)

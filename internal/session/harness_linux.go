@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/telltale-audit/telltale/internal/agents"
+	"github.com/telltale-audit/telltale/internal/hosts"
 	"github.com/telltale-audit/telltale/internal/model"
 	"github.com/telltale-audit/telltale/internal/record"
 	"github.com/telltale-audit/telltale/internal/sandbox"
@@ -121,7 +122,9 @@ func (s *session) makeGateway() (hosted []string) {
 		upstream = server
 	}
 	reader := s.guard.newModelReader(s.observe)
+	allowed, _ := hosts.Parse(s.task.Network.Allow...) // The plan has checked them.
 	h.gateway = model.New(model.Config{
+		Allow: allowed, Settings: slices.Concat(s.variables, s.task.Env.List(), h.launch.Env),
 		Key: h.launch.Key, Model: upstream, Emit: s.observeTurn, Show: reader.show,
 		Mask: func(_, value string) string { return reader.mask(value) },
 		Stop: s.halt, MaxTurns: s.task.Limits.Turns, MaxTokens: s.task.Limits.Tokens,

@@ -28,6 +28,7 @@ func readChatRequest(body gjson.Result, _ string) Request {
 func readChatEvent(r *Reply, e gjson.Result) {
 	r.Known, r.Model = r.Known || e.Get("choices").IsArray(), cmp.Or(e.Get("model").Str, r.Model)
 	if usage := e.Get("usage"); usage.IsObject() {
+		r.readWebUsage(usage)
 		r.Tokens = &event.Tokens{
 			Input: number(usage, "prompt_tokens"), Cached: number(usage, "prompt_tokens_details.cached_tokens"), Output: number(usage, "completion_tokens"),
 		}
@@ -39,7 +40,18 @@ func readChatEvent(r *Reply, e gjson.Result) {
 		r.Whole = r.Whole || said.Exists()
 	}
 	r.Whole = r.Whole || choice.Get("finish_reason").Str != ""
-	r.Truncated = r.Truncated || choice.Get("finish_reason").Str == "length"
+	for _, each := range e.Get("choices").Array() {
+		r.finish(each.Get("finish_reason").Str)
+		// OpenRouter passes on the provider's own word, which may name a filter where its own does not.
+		if native := each.Get("native_finish_reason").Str; filterFinish.MatchString(fold(native)) {
+			r.filter(native)
+		}
+	}
+	if said.Get("refusal").Str != "" {
+		r.filter("refusal")
+	}
+	r.readWebChunk(e, said)
+	r.keepChat(said)
 	r.add(&r.text, textOf(said.Get("content")))
 	for _, piece := range said.Get("tool_calls").Array() {
 		// Some servers give every call the index 0, and some repeat the id in every piece.
@@ -48,6 +60,23 @@ func readChatEvent(r *Reply, e gjson.Result) {
 			r.add(&call.arguments, arguments)
 		} else {
 			r.startCall(key, id, piece.Get("function.name").Str, arguments)
+		}
+	}
+}
+
+// keepChat notes the strings of a message, or of a delta of one.
+func (r *Reply) keepChat(said gjson.Result) {
+	r.keepDelta("", said)
+	for name, value := range said.ForEach {
+		if value.Type != gjson.JSON {
+			continue
+		}
+		r.keep(value)
+		if name.Str == "tool_calls" {
+			continue
+		}
+		for _, detail := range value.Array() { // Signed reasoning comes in pieces, under one name or another.
+			r.keepDelta(name.Str+detail.Get("type").Str+detail.Get("index").Raw, detail)
 		}
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"path"
+	"strconv"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -36,6 +37,7 @@ func readGeminiEvent(r *Reply, e gjson.Result) {
 	r.Known, r.Model = r.Known || e.Get("candidates").IsArray(), cmp.Or(e.Get("modelVersion").Str, r.Model)
 	if reason := e.Get("promptFeedback.blockReason").Str; reason != "" {
 		r.Known, r.Error = true, "the prompt was blocked: "+reason
+		r.filter(reason)
 	}
 	if usage := e.Get("usageMetadata"); usage.IsObject() {
 		r.Tokens = &event.Tokens{
@@ -44,14 +46,35 @@ func readGeminiEvent(r *Reply, e gjson.Result) {
 		}
 	}
 	r.Whole = r.Whole || e.Get("candidates.0.finishReason").Str != ""
-	r.Truncated = r.Truncated || e.Get("candidates.0.finishReason").Str == "MAX_TOKENS"
+	for _, candidate := range e.Get("candidates").Array() {
+		r.finish(candidate.Get("finishReason").Str)
+		r.readWebCandidate(candidate)
+	}
 	for _, part := range e.Get("candidates.0.content.parts").Array() {
+		r.keepPart(part)
 		if call := part.Get("functionCall"); call.Exists() {
 			r.startCall("", call.Get("id").Str, call.Get("name").Str, call.Get("args").Raw)
 		} else if !part.Get("thought").Bool() {
 			r.add(&r.text, part.Get("text").Str)
 		}
 	}
+}
+
+// keepPart notes the strings of a part. A harness may join neighbouring parts of one sort, or all of them.
+func (r *Reply) keepPart(part gjson.Result) {
+	r.keep(part)
+	sort := "text"
+	if !part.Get("text").Exists() {
+		sort = "other"
+	} else if part.Get("thought").Bool() {
+		sort = "thought"
+	}
+	if sort != r.said.lastSort {
+		r.said.runs++
+		r.said.lastSort = sort
+	}
+	r.keepPiece(sort, part.Get("text").Str)
+	r.keepPiece(strconv.Itoa(r.said.runs), part.Get("text").Str)
 }
 
 type geminiReply struct {

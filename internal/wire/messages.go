@@ -15,7 +15,12 @@ var messages = &API{
 }
 
 func readMessagesRequest(body gjson.Result, _ string) Request {
-	request := Request{Model: body.Get("model").Str, Stream: body.Get("stream").Bool(), Tools: stringsOf(body.Get("tools.#.name"))}
+	request := Request{Model: body.Get("model").Str, Stream: body.Get("stream").Bool()}
+	for _, tool := range body.Get("tools").Array() {
+		if name := tool.Get("name"); name.Exists() && !isWebTool(tool) {
+			request.Tools = append(request.Tools, name.Str)
+		}
+	}
 	for _, item := range sinceModel(body.Get("messages").Array(), hasRole("assistant")) {
 		request.Remarks = append(request.Remarks, textOf(item.Get("content")))
 		for _, block := range item.Get(`content.#(type=="tool_result")#`).Array() {
@@ -31,19 +36,22 @@ func readMessagesEvent(r *Reply, e gjson.Result) {
 	switch e.Get("type").Str {
 	case "message":
 		r.startMessage(e)
-		r.Whole, r.Truncated = true, e.Get("stop_reason").Str == "max_tokens"
+		r.Whole = true
 	case "message_start":
 		r.startMessage(e.Get("message"))
 	case "content_block_start":
 		r.startBlock(e.Get("index").Raw, e.Get("content_block"))
 	case "content_block_delta":
 		r.add(&r.text, e.Get("delta.text").Str)
-		if call := r.call(e.Get("index").Raw); call != nil {
+		index := e.Get("index").Raw
+		r.keepDelta(index, e.Get("delta"))
+		r.keep(e.Get("delta.citation"))
+		if call := cmp.Or(r.call(index), latestCall(r.web.calls, index)); call != nil {
 			r.add(&call.arguments, e.Get("delta.partial_json").Str)
 		}
 	case "message_delta":
 		r.countMessage(e.Get("usage"))
-		r.Truncated = e.Get("delta.stop_reason").Str == "max_tokens"
+		r.finish(e.Get("delta.stop_reason").Str)
 	case "message_stop":
 		r.Whole, r.Ended = true, true
 	}
@@ -52,12 +60,18 @@ func readMessagesEvent(r *Reply, e gjson.Result) {
 func (r *Reply) startMessage(m gjson.Result) {
 	r.Known, r.Model = true, m.Get("model").Str
 	r.countMessage(m.Get("usage"))
+	r.finish(m.Get("stop_reason").Str)
 	for _, block := range m.Get("content").Array() {
 		r.startBlock("", block)
 	}
 }
 
 func (r *Reply) startBlock(key string, block gjson.Result) {
+	r.keep(block)
+	r.readWebBlock(key, block)
+	if key != "" { // Its deltas go on from what it starts with.
+		r.keepDelta(key, block)
+	}
 	switch block.Get("type").Str {
 	case "text":
 		r.add(&r.text, "\n"+block.Get("text").Str)
@@ -75,6 +89,7 @@ func (r *Reply) countMessage(usage gjson.Result) {
 	if !usage.IsObject() {
 		return
 	}
+	r.readWebUsage(usage)
 	t, cached := cmp.Or(r.Tokens, &event.Tokens{}), number(usage, "cache_read_input_tokens")
 	r.Tokens = &event.Tokens{
 		Input:  max(t.Input, number(usage, "input_tokens")+number(usage, "cache_creation_input_tokens")+cached),

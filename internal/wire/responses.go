@@ -48,7 +48,7 @@ func responsesTools(holder gjson.Result) (names []string) {
 	for _, tool := range holder.Get("tools").Array() {
 		if tool.Get("tools").IsArray() {
 			names = append(names, responsesTools(tool)...)
-		} else {
+		} else if !isWebTool(tool) {
 			names = append(names, cmp.Or(tool.Get("name").Str, tool.Get("type").Str))
 		}
 	}
@@ -61,13 +61,17 @@ func readResponsesEvent(r *Reply, e gjson.Result) {
 	switch kind {
 	case "response.output_item.done":
 		r.addItem(e.Get("item"))
+		r.inspectItem(e.Get("item"))
+	case "response.output_item.added": // Its encrypted content may differ from the finished item's.
+		r.keep(e.Get("item"))
 	case "response.completed", "response.incomplete", "response.failed":
-		r.endResponse(e.Get("response"))
+		r.endResponse(e.Get("response"), strings.TrimPrefix(kind, "response."))
 	case "error":
 		r.Known, r.Error = true, cmp.Or(e.Get("message").Str, e.Raw)
+		r.readFault(e)
 	case "":
 		if e.Get("output").IsArray() {
-			r.endResponse(e)
+			r.endResponse(e, e.Get("status").Str)
 		}
 	}
 }
@@ -82,13 +86,29 @@ func (r *Reply) addItem(item gjson.Result) {
 	}
 }
 
-func (r *Reply) endResponse(response gjson.Result) {
+// inspectItem notes what an item holds beside text and calls. It may be given an item twice.
+func (r *Reply) inspectItem(item gjson.Result) {
+	r.keep(item)
+	r.readWebItem(item)
+	if item.Get(`content.#(type=="refusal")`).Exists() {
+		r.filter("refusal")
+	}
+}
+
+func (r *Reply) endResponse(response gjson.Result, status string) {
+	for _, item := range response.Get("output").Array() {
+		r.inspectItem(item)
+	}
+	r.finish(cmp.Or(response.Get("incomplete_details.reason").Str, response.Get("status").Str, status))
+	r.readFault(response.Get("error"))
 	if r.text.Len() == 0 && len(r.calls) == 0 {
 		for _, item := range response.Get("output").Array() {
 			r.addItem(item)
 		}
 	}
-	r.Known, r.Whole, r.Ended, r.Truncated = true, true, true, response.Get("incomplete_details.reason").Str == "max_output_tokens"
+	r.Known = true
+	r.Whole = true
+	r.Ended = true
 	r.Model, r.Error = response.Get("model").Str, response.Get("error.message").Str
 	if usage := response.Get("usage"); usage.IsObject() {
 		r.Tokens = &event.Tokens{

@@ -3,7 +3,8 @@
 //
 // Reading is lenient. It picks out what it knows and passes over the rest, since
 // vendors add to these formats all the time. Writing gives the least that real
-// clients accept.
+// clients accept. [Restrict] is strict: it refuses a request that it cannot read,
+// and removes a hosted tool that it does not know.
 package wire
 
 import (

@@ -119,6 +119,9 @@ type Event struct {
 
 	Call string `json:"call,omitempty"` // the id of a tool call
 
+	Tool     HostedTool `json:"tool,omitempty"`
+	Narrowed bool       `json:"narrowed,omitempty"` // the hosted tool was limited to the allowed domains
+
 	Turn *Turn `json:"turn,omitempty"`
 	MCP  *MCP  `json:"mcp,omitempty"`
 

@@ -15,6 +15,10 @@ type Turn struct {
 	Calls []ToolCall `json:"calls,omitempty"`
 	// Truncated is set if the model was stopped at its limit on output.
 	Truncated bool `json:"truncated,omitempty"`
+	// Stopped is the server's code for any other abnormal end, such as "content_filter" or "MALFORMED_FUNCTION_CALL".
+	Stopped string `json:"stopped,omitempty"`
+	// Filtered is set if a content filter cut the reply or blocked the prompt, or the model's reply was marked a refusal.
+	Filtered bool `json:"filtered,omitempty"`
 	// Tokens is nil if the reply gave no count.
 	Tokens *Tokens `json:"tokens,omitempty"`
 

@@ -18,6 +18,9 @@ type Turn struct {
 	// IsSide is set for a request beside the agent's conversation, such as for a title.
 	IsSide    bool
 	Truncated bool
+	// Stopped is the server's code for any other abnormal end, and Filtered is set if that was a content filter.
+	Stopped  string
+	Filtered bool
 	// Result is event.OK, or else one of a turn's other results, with a Reason.
 	Result, Reason string
 	Status         int
@@ -96,7 +99,7 @@ func (t *turns) turn(e *event.Event) {
 
 	turn := &Turn{
 		Seq: e.Seq, Model: e.Turn.Model, Tokens: e.Turn.Tokens, IsSide: !e.Turn.HasTools, Truncated: e.Turn.Truncated,
-		Result: e.Result, Reason: e.Reason, Status: e.Status,
+		Result: e.Result, Reason: e.Reason, Status: e.Status, Stopped: e.Turn.Stopped, Filtered: e.Turn.Filtered,
 	}
 	for _, made := range e.Turn.Calls {
 		call := &Call{ToolCall: made, Seq: e.Seq, Role: t.conduct.RoleOf(made.Name), from: asked, to: math.MaxUint64, texts: textsOf(made.Arguments)}
