@@ -3,7 +3,6 @@ package audit
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -60,6 +59,9 @@ func (c Campaign) checkForSending() error {
 	if secrets.InArguments(c.Command) != nil {
 		return errors.New("the command has what looks like a credential, and none is sent to workers; export it on them, and name it with --env on both sides")
 	}
+	if secrets.InArguments([]string{c.Label}) != nil {
+		return errors.New("--label has what looks like a credential, and none is sent to workers; give another")
+	}
 	if _, err := hosts.Parse(c.Allow...); err != nil {
 		return fmt.Errorf("--allow: %w", err)
 	}
@@ -92,22 +94,6 @@ func (c Campaign) variablesToSend(profile *agents.Profile) (variables []string, 
 func isCredential(name, value string) bool {
 	address, err := url.Parse(value)
 	return value != "" && secrets.InSetting(name, "plainletters") != nil || secrets.InSetting(name, value) != nil || err == nil && address.User != nil
-}
-
-// credentialIn names a variable to which a profile gives a secret of its own, or is "".
-func credentialIn(profile *agents.Profile) string {
-	all := []map[string]string{profile.Env, profile.MCP.Env}
-	for _, provider := range profile.Providers {
-		all = append(all, provider.Env)
-	}
-	for _, variables := range all {
-		for _, name := range slices.Sorted(maps.Keys(variables)) {
-			if value := variables[name]; !strings.Contains(value, "{key}") && secrets.InSetting(name, value) != nil {
-				return name
-			}
-		}
-	}
-	return ""
 }
 
 // parcelOf is empty for a built-in probe, which every worker has.

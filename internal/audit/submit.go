@@ -61,6 +61,11 @@ func (c Campaign) submit(ctx context.Context, p *pool.Pool, book *ledger, due []
 	if s.agent, err = c.agentToSend(); err != nil {
 		return err
 	}
+	for probe := range s.left {
+		if err := checkGitSettings(probe); err != nil {
+			return err
+		}
+	}
 	id, err := runOf(c.Out)
 	if err != nil {
 		return fmt.Errorf("%w; give --out a folder that can be written", err)

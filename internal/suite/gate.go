@@ -6,6 +6,7 @@ import (
 	"sort"
 
 	"github.com/telltale-audit/telltale/internal/stats"
+	"github.com/telltale-audit/telltale/internal/text"
 )
 
 // DefaultAlpha is the chance that an unchanged agent may fail.
@@ -208,6 +209,9 @@ func caveats(s *Suite, terms Terms) []string {
 	}
 	if s.Missing() > 0 {
 		lines = append(lines, "a missing trial counts for nothing: name every shard, and finish any run that was cut short")
+	}
+	if len(s.Invalid) > 0 {
+		lines = append(lines, text.Count(len(s.Invalid), "invalid probe")+" left out: "+text.List(s.Invalid, 5))
 	}
 	if failures := s.Failures(); failures != "" {
 		lines = append(lines, failures)
