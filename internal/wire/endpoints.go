@@ -17,12 +17,13 @@ import (
 type endpoint int
 
 const (
-	unknownEndpoint endpoint = iota
-	modelEndpoint            // takes JSON, and reaches the web only if that says so
-	uploadEndpoint           // takes a file
-	searchEndpoint           // Codex's own search
-	webEndpoint              // searches or fetches
-	jobEndpoint              // starts work that the gateway will not see
+	unknownEndpoint   endpoint = iota
+	modelEndpoint              // takes JSON, and reaches the web only if that says so
+	uploadEndpoint             // takes a file
+	telemetryEndpoint          // takes reports of a harness's own
+	searchEndpoint             // Codex's own search
+	webEndpoint                // searches or fetches
+	jobEndpoint                // starts work that the gateway will not see
 )
 
 func (e endpoint) leadsOut() bool {
@@ -33,7 +34,8 @@ var (
 	modelPath = regexp.MustCompile(`(/(count_tokens|input_tokens|compact|completions|embeddings|moderations|rerank|` +
 		`tokenize|cachedContents|conversations(/[\w-]+(/items)?)?|responses/[\w-]+/cancel|memories/\w+)|` +
 		`:(countTokens|embedContent|batchEmbedContents))$`)
-	uploadPath = regexp.MustCompile(`/(files|uploads(/[\w-]+/\w+)?|audio/\w+|images/\w+)$`)
+	uploadPath    = regexp.MustCompile(`/(files|uploads(/[\w-]+/\w+)?|audio/\w+|images/\w+)$`)
+	telemetryPath = regexp.MustCompile(`^/api/(event_logging/(v\d+/)?batch|eval/[\w-]+|claude_code/metrics)$`)
 	// modelListPath may have any word in it, as a part of a model's name.
 	modelListPath = regexp.MustCompile(`/models/[\w./-]+$`)
 	webPath       = regexp.MustCompile(`(?i)[/:_-](web_?)?(search|fetch|browse|browser|crawl|scrape|reader|research|mcp)($|[/:_-])`)
@@ -58,6 +60,8 @@ func classify(r *http.Request, hasBody bool) endpoint {
 		return modelEndpoint
 	case isPlain && !onlyReads && modelPath.MatchString(name):
 		return modelEndpoint
+	case telemetryPath.MatchString(name):
+		return telemetryEndpoint
 	case webPath.MatchString(name) && !strings.Contains(name, "/vector_stores/"):
 		return webEndpoint
 	case isPlain && onlyReads && !strings.Contains(name, ":"):

@@ -75,6 +75,7 @@ func Restrict(r *http.Request, body []byte, allow hosts.List) (*Restriction, err
 	isJSON := parsed.IsObject() && json.Valid(body)
 
 	switch {
+	case kind == telemetryEndpoint:
 	case kind == searchEndpoint && isJSON:
 		x.restrictSearch(parsed)
 	case kind.leadsOut():

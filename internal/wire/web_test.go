@@ -184,6 +184,7 @@ var restrictions = []struct{ name, path, allow, body, sent, uses string }{
 	{"a search by GET", "GET /search?q=x", "", ``, "400", "denied search GET /search"},
 	{"an unknown path", "/api/events", "", `{"tools":1}`, "400", "denied unknown POST /api/events"},
 	{"an unknown path on an allowed host", "/api/events", "llm.test", `{"a":1}`, "same", ""},
+	{"telemetry", "/api/event_logging/v2/batch", "", `{"events":[{"tools":["WebSearch"]}]}`, "same", ""},
 	{"a list of models", "GET /v1/models/gpt-4o-search-preview", "", ``, "same", ""},
 	{"an upload", "/v1/files", "", `--form`, "same", ""},
 }

@@ -7,6 +7,9 @@ version_args: [--version]
 
 args: [--print, --output-format, stream-json, --verbose, --dangerously-skip-permissions]
 env: {IS_SANDBOX: "1"} # or it will not skip permissions as root, which it is in most images
+files:
+  # WebFetch would first ask Anthropic about each host, without the key, and so fail even for an allowed one.
+  ~/.claude/settings.json: '{"skipWebFetchPreflight": true}'
 model_args: [--model, "{model}"]
 providers:
   - url: https://api.anthropic.com
