@@ -129,9 +129,3 @@ func mapItems(list gjson.Result, edit func(gjson.Result) string) string {
 	}
 	return "[" + strings.Join(kept, ",") + "]"
 }
-
-// IsSchema reports whether a member with this name holds a JSON schema.
-func IsSchema(name string) bool {
-	name = fold(name)
-	return name == "parameters" || strings.HasSuffix(name, "schema")
-}

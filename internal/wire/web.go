@@ -130,6 +130,10 @@ func (x *restrictor) restrictBody(r *http.Request, body gjson.Result) {
 	}
 
 	api := For(r)
+	if api == nil && x.isSearcher && !x.allow.AllowsAll() {
+		x.refuseEndpoint(WebUse{Tool: event.HostedSearch, Query: r.Method + " " + r.URL.Path})
+		return
+	}
 	isDeliberate := !x.hasOwnTools || x.isForced || x.isSearcher
 	if api == nil || !isDeliberate {
 		x.noteRemoved(x.offers)
@@ -287,14 +291,14 @@ func (x *restrictor) walk(value gjson.Result, depth int) string {
 // isData reports whether a member of an object of some type holds free-form data, which asks nothing of the vendor.
 func isData(kind, name string) bool {
 	switch name {
-	case "args", "arguments", "response", "metadata", "clientmetadata", "logitbias":
+	case "args", "arguments", "response", "env":
 		return true
 	case "toolchoice": // See restrictToolChoice.
 		return true
 	case "input":
 		return strings.HasSuffix(kind, "tool_use")
 	}
-	return IsSchema(name)
+	return name == "parameters" || strings.HasSuffix(name, "schema") || strings.HasSuffix(name, "metadata")
 }
 
 // restrictMember returns a member's value as it may be sent, or "" if the member must go.
@@ -309,6 +313,9 @@ func (x *restrictor) restrictMember(m member, depth int) string {
 			return dropEmptied(m.value, tools)
 		}
 		return tools
+	case "functions": // The Chat API's older form of tools.
+		x.hasOwnTools = true
+		return m.value.Raw
 	case "mcpservers":
 		return dropEmptied(m.value, mapItems(m.value, x.restrictServer))
 	case "plugins":

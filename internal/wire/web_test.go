@@ -64,6 +64,8 @@ var restrictions = []struct{ name, path, allow, body, sent, uses string }{
 	{"Anthropic's client tools", messagesPath, "", `{"tools":[{"type":"bash_20250124"},{"type":"text_editor_20250728"},{"type":"tool_search_tool_bm25_20251119"}]}`, "same", ""},
 	{"a URL in arguments", messagesPath, "", `{"messages":[{"content":[{"type":"tool_use","input":{"image_url":"https://a.test/x","model":"sonar"}}]}]}`, "same", ""},
 	{"a URL in a result", geminiPath, "", `{"contents":[{"parts":[{"functionResponse":{"response":{"file_url":"https://a.test/x"}}}]}]}`, "same", ""},
+	{"a function's settings", messagesPath, "", `{"tools":[{"name":"a","search_hint":"b"}]}`, "same", ""},
+	{"variables that differ in case", responsesPath, "", `{"input":[{"action":{"env":{"a":"1","A":"2"}}}]}`, "same", ""},
 	{"a model that only sounds like one", chatPath, "", `{"model":"gpt-rosalind-research"}`, "same", ""},
 
 	{"an offer", responsesPath, "", `{"tools":[` + function + `,{"type":"web_search"}]}`, `{"tools":[` + function + `]}`, "removed search web_search"},
@@ -152,6 +154,7 @@ var restrictions = []struct{ name, path, allow, body, sent, uses string }{
 	{"search options", chatPath, "", `{"web_search_options":{},"messages":[{"content":"q"}]}`, "200", "denied search q"},
 	{"a search model", chatPath, "a.test", `{"model":"gpt-4o-search-preview"}`, "200", "denied search"},
 	{"a search model as the agent's", chatPath, "", `{"model":"perplexity/sonar","tools":[` + function + `]}`, "400", "denied search"},
+	{"a search model outside a turn", "/api/v1/completions", "", `{"model":"perplexity/sonar"}`, "400", "denied search POST /api/v1/completions"},
 	{"an online model", chatPath, "", `{"model":"a/b:free:online","tools":[` + function + `]}`, `{"model":"a/b:free","tools":[` + function + `]}`, "removed search a/b:free:online"},
 	{"an online fallback", chatPath, "", `{"models":["a/b:online"]}`, "200", "denied search"},
 	{"a plug-in", chatPath, "a.test", `{"plugins":[{"id":"web"},{"id":"file-parser"}]}`, `{"plugins":[{"id":"web","include_domains":["a.test"]},{"id":"file-parser"}]}`, "ok search~"},

@@ -102,7 +102,7 @@ func (x *restrictor) restrictUntyped(value gjson.Result, tool object) string {
 	x.hasOwnTools = x.hasOwnTools || isFunction
 	restricted := mapMembers(value, tool, func(m member) string {
 		web := webToolOf(m.name)
-		isSetting := isFunction && web == event.HostedUnknown
+		isSetting := isFunction && (web == event.HostedUnknown || m.value.Type != gjson.JSON)
 		switch {
 		case m.value.Type == gjson.Null || isSetting:
 			return m.value.Raw
