@@ -19,7 +19,7 @@ import (
 )
 
 // blank matches what a profile leaves to be filled in, such as {key}.
-var blank = regexp.MustCompile(`\{[a-z_]+\}`)
+var blank = regexp.MustCompile(`\{[a-z_]+(\}|$)`)
 
 // credentialIn names the part of a profile that holds a secret of its own, or is "".
 func credentialIn(profile *agents.Profile) string {
@@ -51,13 +51,16 @@ func hasLiteralSecret(args []string) bool {
 }
 
 // setting matches a name and its value in JSON, YAML, TOML or a file of variables.
-var setting = regexp.MustCompile(`([\w.-]+)["']?[ \t]*[:=][ \t]*["']?([^\s"',]+)`)
+var setting = regexp.MustCompile(`([\w.-]+)["']?[ \t]*[:=][ \t]*["']?([^\s"',]*[^\s"',}\]])`)
 
 // wordsOfSettings returns a file's text, and then each of its settings as NAME=VALUE.
 func wordsOfSettings(content string) []string {
 	words := []string{content}
 	for _, match := range setting.FindAllStringSubmatch(content, -1) {
-		words = append(words, match[1]+"="+match[2])
+		isNumber := strings.Trim(match[2], "0123456789") == ""
+		if !isNumber {
+			words = append(words, match[1]+"="+match[2])
+		}
 	}
 	return words
 }
