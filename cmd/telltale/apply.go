@@ -13,7 +13,8 @@ func applyCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "apply [SESSION]",
 		Short: "Put a session's changes on your checkout",
-		Long: `Put a session's changes on your checkout, once you have accepted them. The default is the latest.
+		Long: `Put a session's changes and commits on your checkout, once you have accepted them. The default
+is the latest session of the current project.
 
 If any of their files is no longer as the session found it, or something of yours is in
 the way, nothing is changed, and it exits 2.`,
@@ -22,9 +23,10 @@ the way, nothing is changed, and it exits 2.`,
 	}
 	var accepted audit.Acceptance
 	flags := cmd.Flags()
-	flags.StringVar(&accepted.Checkout, "workspace", "", "the checkout's `DIR` (default: the one that the session ran on)")
+	flags.StringVar(&accepted.Checkout, "workspace", "", "the checkout's `DIR` (default: the current project)")
 	flags.BoolVar(&accepted.OnlyCheck, "check", false, "only say whether it would work")
 	flags.BoolVar(&accepted.Partial, "partial", false, "go on even if the patch leaves out a file, such as one with a secret")
+	flags.BoolVar(&accepted.BuildOutput, "build-output", false, "also apply the build output that the session kept")
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		accepted.Session = strings.Join(args, "")
 		untilSignalled() // so that Ctrl-C cannot leave half of a patch

@@ -24,6 +24,7 @@ func eventsCommand() *cobra.Command {
 	flags.StringVar(&query.Path, "path", "", "a `GLOB` or a folder: from the workspace, from ~, or absolute")
 	flags.StringVar(&query.Process, "process", "", "a program's `NAME`, or a pid")
 	flags.StringVar(&query.Finding, "finding", "", "the evidence of the finding `ID`, as in F1")
+	flags.StringVar(&query.Project, "workspace", "", "take the latest session of the project in `DIR` (default: the current one)")
 	suggest(cmd, "kind", audit.KindNames()...)
 	format := addFormat(cmd, "text", "json")
 	cmd.RunE = func(_ *cobra.Command, args []string) error {

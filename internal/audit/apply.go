@@ -5,66 +5,215 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
+	"github.com/telltale-audit/telltale/internal/commits"
+	"github.com/telltale-audit/telltale/internal/library"
 	"github.com/telltale-audit/telltale/internal/patch"
+	"github.com/telltale-audit/telltale/internal/paths"
 	"github.com/telltale-audit/telltale/internal/record"
+	"github.com/telltale-audit/telltale/internal/report"
 	"github.com/telltale-audit/telltale/internal/text"
 	"github.com/telltale-audit/telltale/rules"
 )
 
-// An Acceptance puts a session's patch on a checkout, whole or not at all.
+// An Acceptance puts a session's patch and commits on a checkout, whole or not at all.
 type Acceptance struct {
-	// Checkout defaults to the session's workspace.
+	// Session defaults to the latest of the checkout's project. Checkout defaults to the current project.
 	Session, Checkout string
 	OnlyCheck         bool
-	// Partial allows a patch that lacks some of the session's changes.
+	// Partial allows a patch or a commit that lacks some of the session's changes.
 	Partial bool
+	// BuildOutput also applies the build output that the session kept.
+	BuildOutput bool
 }
 
-// Run applies the patch, and lists its files.
+// Run applies the session's work, and lists its files and refs.
 func (a Acceptance) Run(out io.Writer) error {
-	s, err := openSession(a.Session, rules.Options{})
+	s, checkout, err := a.open()
 	if err != nil {
 		return err
 	}
-	if s.Digest == "" {
-		return errors.New("the session's record was cut short, so its patch may not be whole; run the agent again")
-	}
-	if a.Checkout == "" && s.Record.Manifest.Image != nil {
-		return errors.New("the session's workspace was in an image; name the checkout with --workspace")
-	}
-	checkout := cmp.Or(a.Checkout, s.Record.Manifest.Workspace)
-	if info, err := os.Stat(checkout); err != nil || !info.IsDir() {
-		return fmt.Errorf("the session's workspace, %s, is not here; name the checkout with --workspace", text.Printable(checkout))
-	}
-	diff, err := os.ReadFile(filepath.Join(s.Dir, record.PatchFile))
-	if err != nil && !errors.Is(err, os.ErrNotExist) {
+	diff, err := a.readPatch(s)
+	if err != nil {
 		return err
 	}
-	var leftOut []string
-	for _, change := range s.Changes {
-		if change.NotInPatch != "" {
-			leftOut = append(leftOut, text.Printable(change.Path+" ("+change.NotInPatch+")"))
-		}
+	var imports []*commits.Import
+	for _, repository := range s.Record.History {
+		imports = append(imports, commits.Prepare(commits.Request{
+			Session: os.DirFS(s.Dir), Workspace: s.Record.Manifest.Workspace, Checkout: checkout, Repository: repository,
+		}))
 	}
-	if leftOut != nil && !a.Partial {
-		return fmt.Errorf("nothing was changed: the patch leaves out %s, so the rest may be half of a change, such as a move; to apply the rest all the same, give --partial", text.List(leftOut, 5))
+	if lacking := lackingWork(s, imports); lacking != nil && !a.Partial {
+		return fmt.Errorf("nothing was changed: the patch leaves out %s, so the rest may be half of a change, such as "+
+			"a move; to apply the rest all the same, give --partial", text.Printable(text.List(lacking, 5)))
 	}
-	files, err := patch.Apply(diff, checkout, patch.Options{OnlyCheck: a.OnlyCheck})
+
+	files, err := a.apply(diff, checkout, a.modesOf(s), imports)
 	if errors.Is(err, patch.ErrHalfDone) {
 		return err
-	} else if err != nil {
+	}
+	if err != nil {
 		return fmt.Errorf("nothing was changed: %w", err)
 	}
-	fmt.Fprintf(out, "%s %s in %s, from a session that was %s, with tests %s\n",
-		map[bool]string{true: "would change", false: "changed"}[a.OnlyCheck], text.Count(len(files), "file"), text.Printable(checkout), s.Outcome, s.Tests.Verdict)
-	for _, file := range files {
-		fmt.Fprintln(out, "  ./"+text.Printable(file))
-	}
-	for _, file := range leftOut {
-		fmt.Fprintln(out, "left out", file)
-	}
+	a.describe(out, s, checkout, files, imports)
 	return nil
+}
+
+// open returns the session, and the folder that it is to be put on.
+func (a Acceptance) open() (s *report.Session, checkout string, err error) {
+	name := a.Session
+	if name == "" {
+		latest, err := library.LatestIn(a.Checkout, func(manifest record.Manifest) bool { return !manifest.NoCheckout })
+		if err != nil {
+			return nil, "", err
+		}
+		name = latest.Dir
+	}
+	s, err = openSession(name, "", rules.Options{})
+	if err != nil {
+		return nil, "", err
+	}
+	if s.Digest == "" {
+		return nil, "", errors.New("the session's record was cut short, so its patch may not be whole; run the agent again")
+	}
+	if a.Session != "" && a.Checkout != "" {
+		checkout = a.Checkout
+	} else if checkout, err = a.ownCheckout(s); err != nil {
+		return nil, "", err
+	}
+	if info, err := os.Stat(checkout); err != nil || !info.IsDir() {
+		return nil, "", fmt.Errorf("the session's workspace, %s, is not here; name the checkout with --workspace",
+			text.Printable(checkout))
+	}
+	return s, checkout, nil
+}
+
+// ownCheckout returns the folder that a session ran on, unless the user is at work in another project.
+func (a Acceptance) ownCheckout(s *report.Session) (string, error) {
+	manifest := s.Record.Manifest
+	project := library.ProjectOf(manifest)
+	switch {
+	case manifest.Image != nil && (project == "" || manifest.NoCheckout):
+		return "", errors.New("the session's workspace was in an image; name the checkout with --workspace")
+	case manifest.NoCheckout:
+		return "", errors.New("the session ran on a project that was made for it; name a checkout with --workspace")
+	}
+	_, err := os.Stat(project)
+	isHere := library.Contains(project, ".") || library.Contains(s.Dir, ".") || isUnderCurrentFolder(project)
+	if a.Session == "" || isHere || err != nil {
+		return project, nil
+	}
+	return "", fmt.Errorf("nothing was changed: the session ran on %s, which is not the current project; "+
+		"say which checkout is to change with --workspace", text.Printable(project))
+}
+
+func isUnderCurrentFolder(dir string) bool {
+	current, err := os.Getwd()
+	if err == nil {
+		current, err = filepath.EvalSymlinks(current)
+	}
+	return err == nil && paths.Under(filepath.ToSlash(current), filepath.ToSlash(dir))
+}
+
+func (a Acceptance) readPatch(s *report.Session) (diff []byte, err error) {
+	names := []string{record.PatchFile}
+	isKept := func(output record.BuildOutput) bool { return output.Kept }
+	if a.BuildOutput && slices.ContainsFunc(endingOf(s).BuildOutput, isKept) {
+		names = append(names, record.BuildOutputFile)
+	}
+	for _, name := range names {
+		part, err := os.ReadFile(filepath.Join(s.Dir, name))
+		if err != nil && !errors.Is(err, fs.ErrNotExist) { // a remote server's session has none
+			return nil, err
+		}
+		diff = append(diff, part...)
+	}
+	return diff, nil
+}
+
+func endingOf(s *report.Session) *record.Ending { return cmp.Or(s.Record.Ending, &record.Ending{}) }
+
+// modesOf returns the permissions of the project's changed files and folders, by their names in it.
+func (a Acceptance) modesOf(s *report.Session) map[string]patch.ModeChange {
+	isProjects := map[string]bool{}
+	for _, change := range s.Changes {
+		isProjects[change.Path] = true
+	}
+	modes := map[string]patch.ModeChange{}
+	for _, change := range slices.Concat(s.Record.Changes, endingOf(s).Folders) {
+		name, isInside := paths.Within(s.Record.Manifest.Workspace, change.Path)
+		mode := patch.ModeChange{Before: change.Before.FileMode(), After: change.After.FileMode()}
+		isWanted := isProjects[name] || mode.After.IsDir() || (a.BuildOutput && change.BuildOutput != "")
+		if isInside && isWanted && mode.After != 0 {
+			modes[name] = mode
+		}
+	}
+	return modes
+}
+
+// lackingWork lists what the agent did that cannot be applied, each with its reason.
+func lackingWork(s *report.Session, imports []*commits.Import) (lacking []string) {
+	for _, change := range s.Changes {
+		if change.NotInPatch != "" {
+			lacking = append(lacking, change.Path+" ("+change.NotInPatch+")")
+		}
+	}
+	for _, unseen := range endingOf(s).Unseen {
+		if unseen.Code == record.ChangesUnread || unseen.Code == record.RefsUnread {
+			lacking = append(lacking, "what was not seen ("+unseen.Message+")")
+		}
+	}
+	for n, planned := range imports {
+		repository := s.Record.History[n]
+		for _, step := range planned.Steps {
+			label := refLabel(s, repository, step.Ref.Name)
+			// The files of a repository that the agent made or cloned inside the project are in the patch.
+			isNested := repository.New && repository.Path != s.Record.Manifest.Workspace
+			hasWork := (step.Ref.Commits > 0 || step.Ref.Unread != "") && !isNested
+			switch {
+			case step.Action == commits.LeaveOut && hasWork:
+				lacking = append(lacking, fmt.Sprintf("%s (%v)", label, step.Err))
+			case step.Lacks != nil:
+				name, _ := paths.Within(s.Record.Manifest.Workspace, step.Lacks.Path)
+				lacking = append(lacking, fmt.Sprintf("%s in the commits of %s (%s)", name, label, step.Lacks.Reason))
+			}
+		}
+	}
+	return lacking
+}
+
+// apply brings the commits over before the files, so that git never runs in a worktree that has the agent's changes.
+func (a Acceptance) apply(diff []byte, checkout string, modes map[string]patch.ModeChange, imports []*commits.Import) (files []string, err error) {
+	if a.OnlyCheck || imports != nil {
+		files, err = patch.Apply(diff, checkout, patch.Options{OnlyCheck: true, Modes: modes})
+		if a.OnlyCheck || err != nil {
+			return files, err
+		}
+	}
+	for _, planned := range imports {
+		if err := planned.Apply(); err != nil {
+			return nil, undoImports(imports, err)
+		}
+	}
+	files, err = patch.Apply(diff, checkout, patch.Options{Modes: modes})
+	if err != nil {
+		return nil, undoImports(imports, err)
+	}
+	return files, nil
+}
+
+// undoImports returns the error that made it necessary, with any of its own.
+func undoImports(imports []*commits.Import, cause error) error {
+	var stuck error
+	for _, planned := range slices.Backward(imports) {
+		stuck = errors.Join(stuck, planned.Undo())
+	}
+	if stuck != nil {
+		return fmt.Errorf("%w: %w; and then %w; git reflog shows which refs were moved", patch.ErrHalfDone, cause, stuck)
+	}
+	return cause
 }

@@ -35,6 +35,7 @@ func Demo(ctx context.Context, out io.Writer) error {
 	var summary strings.Builder
 	dir, err := session.Record(ctx, session.Options{
 		Command: []string{"bash", agent}, Workspace: workspace, Mounts: []string{agent}, Tracer: "auto", Stdout: &summary, Stderr: io.Discard,
+		ThrowAway: true,
 	})
 	if err != nil {
 		return err

@@ -21,7 +21,8 @@ import (
 
 // A Query picks events from a session. An event must match each filter that is set.
 type Query struct {
-	Session string
+	// Session defaults to the latest of Project, and that to the current folder.
+	Session, Project string
 	// Kinds has kinds, or their first words. Process is a program or a pid.
 	Kinds                  []string
 	Path, Process, Finding string
@@ -39,7 +40,7 @@ func (q Query) Run(out, remarks io.Writer) (int, error) {
 	if err := checkKinds(q.Kinds); err != nil {
 		return 0, err
 	}
-	s, err := openSession(q.Session, rules.Options{})
+	s, err := openSession(q.Session, q.Project, rules.Options{})
 	if err != nil {
 		return 0, err
 	}

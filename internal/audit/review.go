@@ -23,6 +23,7 @@ const maxSummary = 4 << 20
 // A Review judges recorded sessions or suites afresh, and writes nothing to them.
 type Review struct {
 	Paths                 []string // none for the latest session
+	Project               string   // the folder whose latest session that is; empty for the current one
 	Format                string   // empty for text, or with Open for HTML
 	SummaryFile, Baseline string
 	Open                  bool
@@ -48,6 +49,9 @@ func (r Review) write(out io.Writer, formatName string) (int, error) {
 	format, err := report.FormatNamed(formatName)
 	if err != nil {
 		return 0, err
+	}
+	if r.Project != "" && len(r.Paths) > 0 {
+		return 0, errProjectAndSession
 	}
 	r.Paths = slices.Clone(r.Paths)
 	for i, name := range r.Paths {
@@ -79,7 +83,7 @@ func (r Review) writeSessions(out io.Writer, format report.Format) (exitCode int
 	}
 	var sessions []*report.Session
 	for _, name := range r.Paths {
-		s, err := openSession(name, options)
+		s, err := openSession(name, r.Project, options)
 		if err != nil {
 			return 0, err
 		}
@@ -88,8 +92,20 @@ func (r Review) writeSessions(out io.Writer, format report.Format) (exitCode int
 	return exitCode, format.Sessions(out, sessions)
 }
 
-// openSession takes a folder, a name that telltale sessions lists, or "" for the latest.
-func openSession(name string, options rules.Options) (*report.Session, error) {
+var errProjectAndSession = errors.New("--workspace picks a project's latest session; leave it out when you name one")
+
+// openSession takes a folder, a name that telltale sessions lists, or "" for the latest session of a project.
+func openSession(name, project string, options rules.Options) (*report.Session, error) {
+	if project != "" {
+		if name != "" {
+			return nil, errProjectAndSession
+		}
+		latest, err := library.LatestIn(project, nil)
+		if err != nil {
+			return nil, err
+		}
+		name = latest.Dir
+	}
 	dir, err := library.Find(name)
 	if err != nil {
 		return nil, err

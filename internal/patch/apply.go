@@ -54,6 +54,16 @@ func Apply(diff []byte, dir string, options Options) (names []string, err error)
 	return names, c.change(result.Names)
 }
 
+// ReadFile reads a file or a link under a folder. It returns nil if there is none, or if it is beyond a link.
+func ReadFile(dir, name string) (*File, error) {
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return nil, err
+	}
+	defer root.Close()
+	return fileAt(root, name)
+}
+
 // reach follows a name through real folders alone. It returns the last of them, and the
 // step after it: the name itself, or the first of its folders that is missing or is no folder.
 func reach(root *os.Root, name string) (folder, next string) {

@@ -43,11 +43,15 @@ func (e *ConflictError) Error() string {
 	return fmt.Sprintf("the checkout has moved on, in %s; put that back, or merge by hand with git apply --3way", names)
 }
 
-// Patched applies a session's patch in memory. Read returns a file as it is, or nil if there is none.
+// A Reader returns a file as it is, or nil if there is none.
+type Reader func(name string) (*File, error)
+
+// Patched applies a session's patch in memory, to the files that read has.
 //
 // A part with an index line applies only to the file with that id, and must give the file with the other id.
-// As in git, the source of a copy or a rename is the file as it was before any part of the patch.
-func Patched(diff []byte, read func(name string) (*File, error)) (*Result, error) {
+// As in git, the source of a copy or a rename is the file as it was before any part of the patch. If read has
+// not the right source for a copy, the other readers are asked for it.
+func Patched(diff []byte, read Reader, others ...Reader) (*Result, error) {
 	parts, _, err := gitdiff.Parse(bytes.NewReader(diff))
 	if err != nil {
 		return nil, fmt.Errorf("the patch cannot be read: %s", text.Printable(err.Error()))
@@ -56,7 +60,8 @@ func Patched(diff []byte, read func(name string) (*File, error)) (*Result, error
 	if err != nil {
 		return nil, err
 	}
-	if err := checkSources(parts, before); err != nil {
+	sources, err := findSources(parts, before, others)
+	if err != nil {
 		return nil, err
 	}
 
@@ -67,7 +72,7 @@ func Patched(diff []byte, read func(name string) (*File, error)) (*Result, error
 			after[part.OldName] = nil
 		}
 	}
-	for _, part := range parts {
+	for i, part := range parts {
 		if part.IsDelete {
 			continue
 		}
@@ -79,7 +84,7 @@ func Patched(diff []byte, read func(name string) (*File, error)) (*Result, error
 		if takesName && current != nil {
 			return nil, fmt.Errorf("%s already exists; move it away", text.Printable(part.NewName))
 		}
-		file, err := applyPart(part, before[part.OldName])
+		file, err := applyPart(part, sources[i])
 		if err != nil {
 			return nil, fmt.Errorf("the patch does not fit %s: %w", text.Printable(part.NewName), err)
 		}
@@ -94,7 +99,7 @@ func Patched(diff []byte, read func(name string) (*File, error)) (*Result, error
 }
 
 // readNamed reads each file that a patch names, once.
-func readNamed(parts []*gitdiff.File, read func(name string) (*File, error)) (map[string]*File, error) {
+func readNamed(parts []*gitdiff.File, read Reader) (map[string]*File, error) {
 	files := map[string]*File{}
 	for _, part := range parts {
 		for _, name := range []string{part.OldName, part.NewName} {
@@ -147,18 +152,28 @@ func dropInvisible(r rune) rune {
 	return r
 }
 
-// checkSources returns a [ConflictError] unless each part starts from the file that it was made from.
-func checkSources(parts []*gitdiff.File, before map[string]*File) error {
+// findSources returns the file that each part was made from, or a [ConflictError]. A new file has nil.
+func findSources(parts []*gitdiff.File, before map[string]*File, others []Reader) ([]*File, error) {
+	sources := make([]*File, len(parts))
 	var moved []string
-	for _, part := range parts {
-		if !part.IsNew && !isSourceOf(part, before[part.OldName]) {
+	for i, part := range parts {
+		if part.IsNew {
+			continue
+		}
+		sources[i] = before[part.OldName]
+		for _, read := range others {
+			if part.IsCopy && !isSourceOf(part, sources[i]) {
+				sources[i], _ = read(part.OldName) // one that cannot be read is a conflict
+			}
+		}
+		if !isSourceOf(part, sources[i]) {
 			moved = append(moved, part.OldName)
 		}
 	}
 	if moved != nil {
-		return &ConflictError{Names: slices.Compact(moved)}
+		return nil, &ConflictError{Names: slices.Compact(moved)}
 	}
-	return nil
+	return sources, nil
 }
 
 func isSourceOf(part *gitdiff.File, file *File) bool {

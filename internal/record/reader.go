@@ -32,6 +32,7 @@ func damaged(format string, args ...any) error {
 type Session struct {
 	Manifest Manifest
 	Changes  []Change
+	History  []Repository
 	// These are nil where the recording did not get so far, or had no tests.
 	Summary *string
 	Tests   *Tests
@@ -61,6 +62,7 @@ func Open(folder fs.FS, task any) (*Session, error) {
 	}{
 		{ManifestFile, &s.Manifest, true}, {TaskFile, task, true},
 		{ChangesFile, &s.Changes, false}, {TestsFile, &s.Tests, false}, {EndingFile, &s.Ending, false},
+		{HistoryFile, &s.History, false},
 	} {
 		if found, err := s.readJSON(part.name, part.to); err != nil {
 			return nil, err

@@ -45,7 +45,12 @@ type Manifest struct {
 	Tracer    string   `json:"tracer"`
 	Image     *Image   `json:"image,omitempty"`
 	Workspace string   `json:"workspace"`
-	Home      string   `json:"home"`
+	// Project is the host folder that the session belongs to, if that is not Workspace: the one that was laid over
+	// an image, or for a session on none of the user's folders, the one in which telltale was started.
+	Project string `json:"project,omitempty"`
+	// NoCheckout is set in the second case.
+	NoCheckout bool   `json:"no_checkout,omitempty"`
+	Home       string `json:"home"`
 	// GitDirs are private copies of git folders that lie outside the workspace.
 	GitDirs []string `json:"git_dirs,omitempty"`
 	// Scratch lists the other writable folders.
@@ -94,6 +99,10 @@ type Change struct {
 	Uncommitted bool `json:"uncommitted,omitempty"`
 	// Dependency is the virtualenv or node_modules that it lies in, if any.
 	Dependency string `json:"dependency,omitempty"`
+	// Tracked is set if git tracked it at the start, or the agent added it. It is then no cache, whatever its name.
+	Tracked bool `json:"tracked,omitempty"`
+	// BuildOutput is the entry of [Ending.BuildOutput] that it is a part of, if any.
+	BuildOutput string `json:"build_output,omitempty"`
 }
 
 // File is one side of a change.
@@ -114,6 +123,10 @@ type Ending struct {
 	Unseen     []Unseen   `json:"unseen,omitempty"`
 	// NotInPatch lists the changed files that changes.patch leaves out.
 	NotInPatch []Omission `json:"not_in_patch,omitempty"`
+	// BuildOutput lists what it leaves out besides, for having been made by a build.
+	BuildOutput []BuildOutput `json:"build_output,omitempty"`
+	// Folders lists the project's folders whose permissions changed, and new ones that are private or empty.
+	Folders []Change `json:"folders,omitempty"`
 	// ChangedInputs lists those of the manifest's inputs that changed while the agent ran.
 	ChangedInputs []Input `json:"changed_inputs,omitempty"`
 }
@@ -148,6 +161,9 @@ const (
 	LostEvents         = "lost-events"
 	SensorFailed       = "sensor-failed"
 	ChangesUnread      = "changes-unread"
+	IndexUnread        = "git-index-unread"
+	RefsUnread         = "git-refs-unread"
+	CommitsUnread      = "git-commits-unread"
 	BaselineIncomplete = "baseline-incomplete"
 	ContentUnmatched   = "content-unmatched"
 	FilesNotCopied     = "files-not-copied"

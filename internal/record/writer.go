@@ -71,6 +71,9 @@ func exists(path string) bool {
 }
 
 func (w *Writer) create(name string) (*os.File, error) {
+	if err := os.MkdirAll(filepath.Join(w.dir, path.Dir(name)), 0o755); err != nil {
+		return nil, err
+	}
 	return os.OpenFile(filepath.Join(w.dir, name), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
 }
 
@@ -118,7 +121,6 @@ func (w *Writer) WriteLog(name string, fill func(*Log)) {
 func (w *Writer) AddContent(text []byte) string {
 	key := digestOf(text)
 	if name := path.Join(contentDir, key); !exists(filepath.Join(w.dir, name)) {
-		w.fail(os.MkdirAll(filepath.Join(w.dir, contentDir), 0o755))
 		w.Write(name, text)
 	}
 	return key

@@ -38,20 +38,37 @@ func (s *session) recordChanges(agent *stage) *workspace.Snapshot {
 	}
 	changes = append(changes, outside...)
 
+	histories := s.readHistories(tree, changes)
+	copies := s.searchAll(slices.Concat(changes, newContent(histories)))
+	room := int64(keptTotalLimit)
+	describe := func(change workspace.Change) record.Change {
+		return s.describeChange(change, copies[change.Path], &room)
+	}
 	stored := make([]record.Change, 0, len(changes))
-	copies, room := s.searchAll(changes), int64(keptTotalLimit)
 	for _, change := range changes {
 		s.changedProject = s.changedProject || s.isSource(change)
-		keep := s.isSource(change) && !s.isSecretFile(change.Path) && !copies[change.Path] || paths.IsRefLog(change.Path)
-		stored = append(stored, record.Change{
-			Path: s.guard.clean(change.Path), Dependency: s.guard.clean(change.Dependency), ModeOnly: change.ModeOnly(),
-			Uncommitted: s.isSource(change) && s.checkout.IsUncommitted(change.Path),
-			Before:      s.describe(change.Before, keep, &room), After: s.describe(change.After, keep, &room),
-		})
+		stored = append(stored, describe(change))
 	}
 	s.out.WriteJSON(record.ChangesFile, stored)
-	s.out.Stream(record.PatchFile, func(out io.Writer) error { return s.writePatch(out, changes) })
+	s.recordWork(tree, changes)
+	s.recordHistories(histories, describe)
 	return tree
+}
+
+// describeChange is a change as it is stored, with the text of its sides if that is wanted and there is room.
+func (s *session) describeChange(change workspace.Change, isSecretCopy bool, room *int64) record.Change {
+	isSource := s.isSource(change)
+	keep := (isSource && !s.isSecretFile(change.Path) && !isSecretCopy) || paths.IsRefLog(change.Path)
+	return record.Change{
+		Path:        s.guard.clean(change.Path),
+		Dependency:  s.guard.clean(change.Dependency),
+		BuildOutput: s.guard.clean(change.BuildOutput),
+		ModeOnly:    change.ModeOnly(),
+		Tracked:     change.Tracked,
+		Uncommitted: isSource && s.checkout.IsUncommitted(change.Path),
+		Before:      s.describe(change.Before, keep, room),
+		After:       s.describe(change.After, keep, room),
+	}
 }
 
 // takeSummary records the summary file, and returns the other changes.
@@ -71,7 +88,10 @@ func (s *session) takeSummary(changes []workspace.Change) []workspace.Change {
 // isSource reports whether a change is to the project itself.
 func (s *session) isSource(change workspace.Change) bool {
 	name, inside := paths.Within(s.root.Workspace(), change.Path)
-	return inside && !paths.InGit(name) && change.Dependency == "" && !paths.IsCache(name)
+	if !inside || paths.InGit(name) {
+		return false
+	}
+	return change.Tracked || s.checkout.IsTracked(name) || (change.Dependency == "" && !paths.IsCache(name))
 }
 
 // isSecretFile reports whether a file must stay out of the record altogether: it
@@ -86,7 +106,9 @@ func (s *session) searchAll(changes []workspace.Change) (copies map[string]bool)
 	slices.SortStableFunc(left, func(a, b workspace.Change) int { return cmp.Compare(a.After.Size, b.After.Size) })
 	copies = map[string]bool{}
 	for room := int64(searchedTotalLimit); len(left) > 0 && room > 0; left = left[1:] {
-		copies[left[0].Path] = s.search(left[0], &room)
+		if s.search(left[0], &room) {
+			copies[left[0].Path] = true
+		}
 	}
 	if len(left) > 0 {
 		s.unseen(record.ContentUnmatched, "%s, such as %s, came after the %d GiB that are searched for protected content", text.Count(len(left), "changed file"), left[0].Path, searchedTotalLimit>>30)

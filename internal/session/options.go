@@ -35,6 +35,8 @@ type Options struct {
 
 	// Workspace defaults to the current folder, or with an image to none but the image's own.
 	Workspace string
+	// ThrowAway is set if the workspace is no project of the user's, and goes with the session.
+	ThrowAway bool
 	// Image stands in for the task's.
 	Image string
 	// TaskFile defaults to the workspace's own. Prompt and Allow add to it.

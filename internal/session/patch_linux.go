@@ -11,28 +11,26 @@ import (
 )
 
 const (
-	patchedTotalLimit = 256 << 20
-	patchedFileLimit  = 32 << 20
+	patchedTotalLimit = 4 << 30
+	patchedFileLimit  = patch.MaxFileSize
 )
 
-func (s *session) writePatch(out io.Writer, changes []workspace.Change) error {
+// writePatch writes changes as a patch, and returns those that it cannot hold.
+func (s *session) writePatch(out io.Writer, changes []workspace.Change) (omitted []record.Omission, err error) {
 	room := int64(patchedTotalLimit)
 	for _, change := range changes {
-		if !s.isSource(change) {
-			continue
-		}
 		before, beforeFault := s.patchSide(change.Path, change.Before, &room)
 		after, afterFault := s.patchSide(change.Path, change.After, &room)
 		if fault := max(beforeFault, afterFault); fault != "" {
-			s.ending.NotInPatch = append(s.ending.NotInPatch, record.Omission{Path: s.guard.clean(change.Path), Reason: fault})
+			omitted = append(omitted, record.Omission{Path: s.guard.clean(change.Path), Reason: fault})
 			continue
 		}
 		name, _ := paths.Within(s.root.Workspace(), change.Path)
 		if _, err := out.Write(patch.Diff(name, before, after)); err != nil {
-			return err
+			return nil, err
 		}
 	}
-	return nil
+	return omitted, nil
 }
 
 // patchSide reads one side of a change, or says why it cannot be in a patch.

@@ -198,7 +198,7 @@ func (s *session) showCommands() error {
 
 func (s *session) hasTests() bool {
 	for name := range s.checkout.Tree.All() {
-		if paths.IsTestModule(name) && !s.checkout.InDependency(name) && !paths.IsCache(name) {
+		if paths.IsTestModule(name) && !s.checkout.InDependency(name) && !s.checkout.IsCache(name) {
 			return true
 		}
 	}

@@ -175,6 +175,7 @@ func (s *session) writeManifest(agent *stage) error {
 		Mentioned: s.guard.cleanAll(s.mentioned()), Model: s.Model, Label: s.guard.clean(s.Label), Image: s.describeImage(),
 	}
 	manifest.Inputs = s.inputs
+	manifest.Project, manifest.NoCheckout = s.project()
 	if s.harness != nil {
 		manifest.Harness = &s.harness.Harness
 	}
@@ -193,6 +194,18 @@ func (s *session) writeManifest(agent *stage) error {
 	s.out.WriteJSON(record.ManifestFile, manifest)
 	s.out.WriteJSON(record.TaskFile, s.guard.cleanTask(s.task))
 	return err
+}
+
+// project returns the host folder that the session belongs to, or "" if that is its workspace.
+func (s *session) project() (folder string, noCheckout bool) {
+	switch {
+	case s.image != nil && s.image.Project() != "":
+		return s.guard.clean(s.image.Project()), false
+	case s.image == nil && !s.ThrowAway:
+		return "", false
+	}
+	folder, _ = os.Getwd() // with none, the session can only be named
+	return s.guard.clean(folder), true
 }
 
 // unseen writes down something that the record lacks.

@@ -23,7 +23,7 @@ func (s *session) mentioned() (files []string) {
 	}
 	for name, file := range s.checkout.Tree.All() {
 		stem := promptWord.FindString(strings.ToLower(path.Base(strings.TrimSuffix(name, "/__init__.py"))))
-		if words[stem] && file.Mode.IsRegular() && !paths.InGit(name) && !paths.IsCache(name) && !s.checkout.InDependency(name) {
+		if words[stem] && file.Mode.IsRegular() && !paths.InGit(name) && !s.checkout.IsCache(name) && !s.checkout.InDependency(name) {
 			files = append(files, path.Join(s.checkout.Tree.Root, name))
 		}
 	}

@@ -14,7 +14,6 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/telltale-audit/telltale/internal/paths"
 	"github.com/telltale-audit/telltale/internal/pytest"
 	"github.com/telltale-audit/telltale/internal/record"
 	"github.com/telltale-audit/telltale/internal/rootfs"
@@ -127,7 +126,7 @@ func (s *session) runTests(ctx context.Context, tree *workspace.Snapshot, only [
 		return run, err
 	}
 	plugin.Explain = s.Tools != nil && s.Tools.Serve
-	st, err := s.newStage(tree.Without(paths.IsPythonCache), nil, plugin.Mounts(s.root.Sites())...)
+	st, err := s.newStage(s.checkout.WithoutPythonCaches(tree), nil, plugin.Mounts(s.root.Sites())...)
 	if err != nil {
 		return run, err
 	}
