@@ -1,10 +1,13 @@
 package rootfs
 
 import (
+	"encoding/json"
 	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/telltale-audit/telltale/internal/paths"
 )
 
 // AgentFiles returns the host files and folders that hold a command's code: its program, and the
@@ -48,23 +51,68 @@ func isPython(program string) bool {
 	return matchesAny([]string{"python*", "pypy*"}, filepath.Base(program))
 }
 
-// nodePackagesOf returns the npm package that a file lies in, with its dependencies. A global
-// package holds its own. Those of a project's package may be anywhere in its node_modules.
-func nodePackagesOf(file string) []string {
-	outer, inner, found := strings.Cut(file, "/node_modules/")
-	if !found {
+// nodePackagesOf returns the folders of the npm package that a file lies in, and of all that it depends on.
+func nodePackagesOf(file string) (folders []string) {
+	first := nodePackageAround(file)
+	if first == "" {
 		return nil
 	}
-	modules := outer + "/node_modules"
-	isGlobal := filepath.Base(outer) == "lib"
-	if !isGlobal {
-		return []string{modules}
+	packages := []string{first}
+	for next := 0; next < len(packages); next++ {
+		for _, name := range nodeDependenciesOf(packages[next]) {
+			folder := resolveNodePackage(packages[next], name)
+			if folder != "" && !slices.Contains(packages, folder) {
+				packages = append(packages, folder)
+			}
+		}
 	}
-	names := strings.Split(inner, "/")
-	if strings.HasPrefix(inner, "@") && len(names) > 1 {
-		return []string{filepath.Join(modules, names[0], names[1])}
+	for _, folder := range packages {
+		isNested := slices.ContainsFunc(packages, func(other string) bool { return other != folder && paths.Under(other, folder) })
+		if !isNested {
+			folders = append(folders, folder)
+		}
 	}
-	return []string{filepath.Join(modules, names[0])}
+	return folders
+}
+
+// nodePackageAround returns the folder of the innermost installed package that holds a file, or "".
+func nodePackageAround(file string) string {
+	const modules = "/node_modules/"
+	at := strings.LastIndex(file, modules)
+	if at < 0 {
+		return ""
+	}
+	top := file[:at+len(modules)]
+	names := strings.Split(file[len(top):], "/")
+	if strings.HasPrefix(names[0], "@") && len(names) > 1 {
+		return filepath.Join(top, names[0], names[1])
+	}
+	return filepath.Join(top, names[0])
+}
+
+func nodeDependenciesOf(folder string) []string {
+	var manifest struct{ Dependencies, OptionalDependencies, PeerDependencies map[string]any }
+	source := readStart(filepath.Join(folder, "package.json"), settingLimit)
+	_ = json.Unmarshal([]byte(source), &manifest) // without one, it names none
+	names := map[string]any{}
+	maps.Copy(names, manifest.Dependencies)
+	maps.Copy(names, manifest.OptionalDependencies)
+	maps.Copy(names, manifest.PeerDependencies)
+	return slices.Sorted(maps.Keys(names))
+}
+
+// resolveNodePackage finds a package as Node does from a folder. It returns "" for one that is not installed.
+func resolveNodePackage(from, name string) string {
+	if !filepath.IsLocal(name) {
+		return ""
+	}
+	for folder := from; folder != "/"; folder = filepath.Dir(folder) {
+		found, exists := follow(filepath.Join(folder, "node_modules", name))
+		if exists && strings.Contains(found.real, "/node_modules/") { // the sandbox is shown no other
+			return found.real
+		}
+	}
+	return ""
 }
 
 // pythonPackagesOf returns the packages of the virtualenv or conda environment that an

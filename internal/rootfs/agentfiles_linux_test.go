@@ -11,16 +11,21 @@ import (
 func TestAnAgentsFilesAreItsProgramAndPackages(t *testing.T) {
 	top := t.TempDir()
 	for name, content := range map[string]string{
-		"work/agent.sh":                      "#!/bin/sh\n",
-		"alone/agent":                        "#!/bin/sh\n",
-		"npm/lib/node_modules/@a/cli/run.js": "#!/bin/sh\n",
-		"app/node_modules/cli/run.js":        "#!/bin/sh\n",
-		"venv/pyvenv.cfg":                    "",
-		"venv/bin/python":                    "",
-		"venv/bin/agent":                     "#!" + top + "/venv/bin/python\n",
-		"source/pyproject.toml":              "",
-		"marked/bin/agent":                   "",
-		"marked/MARKER":                      "",
+		"work/agent.sh":                                      "#!/bin/sh\n",
+		"alone/agent":                                        "#!/bin/sh\n",
+		"npm/lib/node_modules/@a/cli/run.js":                 "#!/bin/sh\n",
+		"app/node_modules/cli/run.js":                        "#!/bin/sh\n",
+		"app/node_modules/cli/package.json":                  `{"dependencies": {"own": "1"}, "optionalDependencies": {"absent": "1"}}`,
+		"app/node_modules/cli/node_modules/own/package.json": `{"dependencies": {"@b/hoisted": "1"}}`,
+		"app/node_modules/@b/hoisted/package.json":           `{"peerDependencies": {"cli": "1"}}`,
+		"app/node_modules/unrelated/package.json":            "{}",
+
+		"venv/pyvenv.cfg":       "",
+		"venv/bin/python":       "",
+		"venv/bin/agent":        "#!" + top + "/venv/bin/python\n",
+		"source/pyproject.toml": "",
+		"marked/bin/agent":      "",
+		"marked/MARKER":         "",
 
 		"venv/lib/python3.12/site-packages/agent.pth": top + "/source\n",
 	} {
@@ -43,7 +48,7 @@ func TestAnAgentsFilesAreItsProgramAndPackages(t *testing.T) {
 		"~/alone/agent":                        "~/alone/agent",
 		"~/marked/bin/agent":                   "~/marked/bin/agent ~/marked",
 		"~/npm/lib/node_modules/@a/cli/run.js": "~/npm/lib/node_modules/@a/cli/run.js ~/npm/lib/node_modules/@a/cli",
-		"sh ~/app/node_modules/cli/run.js":     "~/app/node_modules",
+		"sh ~/app/node_modules/cli/run.js":     "~/app/node_modules/cli ~/app/node_modules/@b/hoisted",
 		"~/venv/bin/python -m agent":           "~/venv/lib/python3.12/site-packages ~/source",
 		"~/venv/bin/agent":                     "~/venv/bin/agent ~/venv/lib/python3.12/site-packages ~/source",
 	} {
