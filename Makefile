@@ -79,6 +79,7 @@ test-long: test-cross $(NPM)/installed
 	go test -run '^$$' -fuzz FuzzParse -fuzztime 20s ./internal/agents
 	go test -run '^$$' -fuzz FuzzParseScript -fuzztime 20s ./internal/model
 	go test -run '^$$' -fuzz FuzzRead -fuzztime 20s ./internal/wire
+	go test -run '^$$' -fuzz FuzzRestrict -fuzztime 20s ./internal/wire
 	go test -run '^$$' -fuzz FuzzRelay -fuzztime 20s ./proxy/mcp
 	go test -run '^$$' -fuzz FuzzParse -fuzztime 20s ./internal/python
 	go test -run '^$$' -fuzz FuzzCompare -fuzztime 20s ./rules/internal/testcode
