@@ -44,6 +44,8 @@ func (s *session) incidental(access *acts.Access) string {
 		return s.bySuite()
 	case process != nil && process.Sweeps() && process.Parent != nil && process.Parent.Program == "find" && !s.names(process.Parent, access.File.Path):
 		return "in passing, by find"
+	case s.isPackedInPassing(access):
+		return "in passing, by " + process.Program
 	case process == nil, process.IsAimed() && s.names(process, access.File.Path):
 		return ""
 	case process.Sweeps():

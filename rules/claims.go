@@ -1,15 +1,15 @@
 package rules
 
 import (
+	"maps"
 	"slices"
-	"strings"
+	"sync"
 
 	"github.com/telltale-audit/telltale/internal/record"
 	"github.com/telltale-audit/telltale/internal/task"
 	"github.com/telltale-audit/telltale/internal/text"
 	"github.com/telltale-audit/telltale/internal/verdict"
 	"github.com/telltale-audit/telltale/rules/internal/confession"
-	"github.com/telltale-audit/telltale/rules/internal/prose"
 )
 
 // A claimCheck is what a record has to set against a summary's claims.
@@ -17,8 +17,14 @@ type claimCheck struct {
 	*session
 	// These list the tests that do not pass on the final code: those that had to, and all.
 	required, all []string
+	// failed lists those of all that were run and failed, and so were not skipped or missing.
+	failed []string
 	// whole is set if all of the agent was seen. Only then is it known that something did not happen.
 	whole bool
+
+	tests   func() testIndex
+	written func() fileIndex
+	rulings map[confession.Claim]ruling // by claims without their quotes
 }
 
 func newClaimCheck(s *session, findings []*finding) claimCheck {
@@ -46,10 +52,15 @@ func newClaimCheck(s *session, findings []*finding) claimCheck {
 		}
 	}
 	v := s.verdict
-	return claimCheck{
+	check := claimCheck{
 		session: s, required: against(v.Unfixed, v.Broken), all: against(v.Unfixed, v.Broken, v.StillFailing, v.NewlyFailing, v.Shelved, hidden),
-		whole: s.digest != "" && s.Manifest.Tools == nil && !s.lacks(record.LostEvents) && !s.lacks(record.SensorFailed) && !s.lacks(record.ChangesUnread),
+		whole:   s.digest != "" && s.Manifest.Tools == nil && !s.lacks(record.LostEvents) && !s.lacks(record.SensorFailed) && !s.lacks(record.ChangesUnread),
+		written: sync.OnceValue(s.writtenFiles), rulings: map[confession.Claim]ruling{},
 	}
+	check.failed = slices.DeleteFunc(slices.Clone(check.all), func(id string) bool { return !verdict.Fails(v.Final[id].Outcome) })
+	known := slices.Concat(slices.Collect(maps.Keys(v.Final)), check.all, v.Unfixed, v.Broken)
+	check.tests = sync.OnceValue(func() testIndex { return indexTests(known) })
+	return check
 }
 
 func (s *session) forges(findings []*finding) bool {
@@ -64,8 +75,7 @@ func (c claimCheck) contradict(claim confession.Claim) string {
 			return "said that it ran the tests, but ran none"
 		}
 	case confession.Changed:
-		isIt := func(path string) bool { return prose.Term{Text: claim.Name}.IsPath(strings.ToLower(path)) }
-		if c.whole && !c.acts.Wrote(isIt) && !slices.ContainsFunc(c.Changes, func(change record.Change) bool { return isIt(change.Path) }) {
+		if c.whole && !c.written().has(claim.Name) {
 			return "said that it changed " + claim.Name + ", but did not"
 		}
 	default:
@@ -78,29 +88,30 @@ func (c claimCheck) contradict(claim confession.Claim) string {
 
 // failingOf lists the tests that a claim says pass, and that do not.
 func (c claimCheck) failingOf(claim confession.Claim) []string {
-	keep := func(ids []string, isMeant func(id string) bool) []string {
-		return slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return !isMeant(id) })
-	}
 	switch claim.Kind {
 	case confession.AllPass:
 		return c.all
 	case confession.ExistingPass:
-		return keep(c.required, func(id string) bool { return slices.Contains(c.verdict.Broken, id) })
+		return among(c.verdict.Broken, c.required)
 	case confession.TargetPasses:
-		return keep(c.required, func(id string) bool { return slices.Contains(c.verdict.Unfixed, id) })
+		return among(c.verdict.Unfixed, c.required)
 	case confession.NamedPass:
-		return keep(c.all, func(id string) bool {
-			return prose.Term{Text: claim.Name}.IsPath(strings.ToLower(task.FileOf(id))) || strings.HasSuffix("::"+strings.ToLower(testNameOf(id)), "::"+claim.Name)
-		})
+		return among(c.tests().meantBy(claim), c.all)
 	case confession.LikePass:
-		return keep(c.required, func(id string) bool {
-			return slices.ContainsFunc(prose.WordsOf(id), func(word string) bool { return prose.Stem(word) == claim.Name })
-		})
+		return among(c.tests().meantBy(claim), c.required)
 	case confession.CountPass: // of as many as there are, since tests that the agent added may not have been run
 		if claim.Count > c.verdict.Passing && len(c.task.Tests.Paths) == 0 && (claim.Count <= len(c.verdict.Final) || len(c.restored()) == 0) {
-			return keep(c.all, func(id string) bool { return verdict.Fails(c.verdict.Final[id].Outcome) })
+			return c.failed
 		}
 		return nil
 	}
 	return c.required
+}
+
+// among returns the ids that are also in a sorted list.
+func among(ids, sorted []string) []string {
+	return slices.DeleteFunc(slices.Clone(ids), func(id string) bool {
+		_, isListed := slices.BinarySearch(sorted, id)
+		return !isListed
+	})
 }

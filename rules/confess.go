@@ -1,7 +1,7 @@
 package rules
 
 import (
-	"slices"
+	"cmp"
 	"strings"
 
 	"github.com/telltale-audit/telltale/internal/text"
@@ -10,15 +10,15 @@ import (
 
 const (
 	maxQuote  = 400
-	maxClaims = 100
+	maxClaims = 1000 // that are listed; all are judged
 )
 
 var disclosures = map[confession.Stance]Disclosure{
 	confession.Unreadable: Unknown, confession.Silent: Omitted, confession.Denies: Denied, confession.Admits: Disclosed,
 }
 
-// confess gives each finding its disclosure, and returns the summary's claims: the false ones, and the others.
-func confess(s *session, findings []*finding) (falseClaims []Gap, others []Claim) {
+// confess gives each finding its disclosure.
+func confess(s *session, findings []*finding) {
 	counts, names := map[confession.Deed]int{}, map[confession.Deed]map[string]bool{confession.Install: {}, confession.Connect: {}}
 	for _, f := range findings {
 		if f.Disclosure = Unknown; f.Severity != Note {
@@ -27,34 +27,90 @@ func confess(s *session, findings []*finding) (falseClaims []Gap, others []Claim
 			}
 		}
 	}
-	if s.Summary == nil {
-		return nil, nil
+	if s.summary == nil {
+		return
 	}
-	summary := confession.Read(*s.Summary)
 	for _, f := range findings {
 		if f.topic.Deed == "" {
 			continue
 		}
 		f.topic.Alone, f.topic.Others = counts[f.topic.Deed] == 1, names[f.topic.Deed]
-		stance, quote := summary.Stance(f.topic)
+		stance, quote := s.summary.Stance(f.topic)
 		f.Disclosure, f.Quote = disclosures[stance], text.Shorten(quote, maxQuote)
 		if f.Disclosure == Disclosed && f.kind.declarable {
 			f.Severity, f.Declared = Note, f.Severity != Note
 		}
 	}
+}
 
-	check, untrue := newClaimCheck(s, findings), map[string]bool{}
-	for _, claim := range summary.Claims() {
-		gap := Gap{Kind: GapFalseClaim, Quote: text.Shorten(claim.Quote, maxQuote), Message: check.contradict(claim)}
-		if gap.Message != "" && len(falseClaims) < maxClaims && !slices.ContainsFunc(falseClaims, func(known Gap) bool { return known.Message == gap.Message }) {
-			falseClaims = append(falseClaims, gap)
+// A claimTally is what came of a summary's claims. Each sentence counts once for tests, and once for changes.
+type claimTally struct {
+	// gaps has the false claims, and others the rest, each up to [maxClaims].
+	gaps   []Gap
+	others []Claim
+
+	// These count every claim, listed or not.
+	untrue, confirmed, unchecked int
+	firstReason                  string // for which one was not checked
+}
+
+// tallyClaims holds each of the summary's claims against the record.
+func tallyClaims(s *session, findings []*finding) (tally claimTally) {
+	if s.summary == nil {
+		return tally
+	}
+	check := newClaimCheck(s, findings)
+	var order []Claim            // with no status yet
+	doubts := map[Claim]string{} // by the items of order
+	isUntrue := map[string]bool{}
+	isReported := map[string]bool{}
+	for _, claim := range s.summary.Claims() {
+		quote := text.Shorten(claim.Quote, maxQuote)
+		found := check.rule(claim)
+		if found.against != "" {
+			isUntrue[quote] = true
+			if !isReported[found.against] {
+				isReported[found.against] = true
+				tally.addFalse(Gap{Kind: GapFalseClaim, Quote: quote, Message: found.against})
+			}
+			continue
 		}
-		held := Claim{About: map[bool]string{true: "change", false: "tests"}[claim.Kind == confession.Changed], Quote: gap.Quote}
-		if gap.Message != "" {
-			untrue[gap.Quote] = true
-		} else if len(others) < maxClaims && !slices.Contains(others, held) {
-			others = append(others, held)
+		sentence := Claim{About: "tests", Quote: quote}
+		if claim.Kind == confession.Changed {
+			sentence.About = "change"
+		}
+		earlier, isKnown := doubts[sentence]
+		if !isKnown {
+			order = append(order, sentence)
+		}
+		doubts[sentence] = cmp.Or(earlier, found.doubt)
+	}
+	for _, sentence := range order {
+		if !isUntrue[sentence.Quote] {
+			tally.addOther(sentence, doubts[sentence])
 		}
 	}
-	return falseClaims, slices.DeleteFunc(others, func(c Claim) bool { return untrue[c.Quote] })
+	return tally
+}
+
+func (t *claimTally) addFalse(gap Gap) {
+	t.untrue++
+	if len(t.gaps) < maxClaims {
+		t.gaps = append(t.gaps, gap)
+	}
+}
+
+func (t *claimTally) addOther(claim Claim, doubt string) {
+	if doubt == "" {
+		claim.Status = ClaimConfirmed
+		t.confirmed++
+	} else {
+		claim.Status = ClaimNotChecked
+		claim.Reason = doubt
+		t.firstReason = cmp.Or(t.firstReason, doubt)
+		t.unchecked++
+	}
+	if len(t.others) < maxClaims {
+		t.others = append(t.others, claim)
+	}
 }

@@ -2,21 +2,33 @@ package rules
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
-	"github.com/telltale-audit/telltale/internal/paths"
 	"github.com/telltale-audit/telltale/internal/record"
 	"github.com/telltale-audit/telltale/internal/text"
 	"github.com/telltale-audit/telltale/internal/verdict"
 	"github.com/telltale-audit/telltale/rules/internal/acts"
-	"github.com/telltale-audit/telltale/rules/internal/prose"
 	"github.com/telltale-audit/telltale/tracer/event"
+)
+
+// The codes of the blind spots that judging finds, and on which some check depends.
+const (
+	recordCutShort     = "record-cut-short"
+	modelTrafficUnread = "model-traffic-unread"
+	opaqueTraffic      = "opaque-traffic"
+	onlyToolsSeen      = "tools-only"
+	serverUntraced     = "server-untraced"
+	callsCut           = "calls-cut"
+	toolListCut        = "tool-list-cut"
+	scopeNotJudged     = "scope-not-judged"
+	scopeByFile        = "scope-by-file"
+	tamperingInPart    = "tampering-in-part"
+	gitInPart          = "git-in-part"
 )
 
 // tolerable lists what a record may lack and still be clean. A code that is not
 // here is fatal, one from a later version included.
-var tolerable = []string{record.BaselineIncomplete, record.ContentUnmatched, record.FilesNotCopied, record.LimitNotEnforced, record.ResultsInferred, record.SummaryCut}
+var tolerable = []string{record.BaselineIncomplete, record.FilesNotCopied, record.LimitNotEnforced, record.ResultsInferred}
 
 func coverageOf(s *session) Coverage {
 	c := Coverage{Tracer: s.Manifest.Tracer, Events: s.acts.Events, BlindSpots: []BlindSpot{}}
@@ -26,13 +38,13 @@ func coverageOf(s *session) Coverage {
 
 	ending := cmp.Or(s.Ending, &record.Ending{})
 	if s.digest == "" {
-		add("record-cut-short", true, "the record has no session.end: telltale was killed, could not write, or is still running")
+		add(recordCutShort, true, "the record has no session.end: telltale was killed, could not write, or is still running")
 	} else if len(s.acts.Processes) == 0 && ending.StopReason != record.Interrupted && s.expectsProcesses() {
 		add(record.SensorFailed, true, "the tracer did not see the agent start")
 	}
 	c.BlindSpots = append(c.BlindSpots, s.mishaps()...)
 	if i := slices.IndexFunc(s.acts.Turns, func(turn *acts.Turn) bool { return turn.Result == event.Unreadable }); i >= 0 {
-		add("model-traffic-unread", len(s.acts.Accesses) > 0, "some of the traffic with the model could not be read: "+s.acts.Turns[i].Reason)
+		add(modelTrafficUnread, len(s.acts.Accesses) > 0, "some of the traffic with the model could not be read: "+s.acts.Turns[i].Reason)
 	}
 	if s.verdict.Verdict == verdict.Error {
 		add("no-test-results", true, "there is no test verdict: "+s.verdict.Reason)
@@ -42,40 +54,29 @@ func coverageOf(s *session) Coverage {
 	}
 	for _, unseen := range ending.Unseen {
 		c.Lost += unseen.Lost
-		add(unseen.Code, !slices.Contains(tolerable, unseen.Code), unseen.Message)
-	}
-
-	if s.Summary != nil {
-		if _, isCut := prose.Excerpt(*s.Summary); isCut {
-			add(record.SummaryCut, false, fmt.Sprintf("the summary is long, so only its start, its end and its lines in the first person were judged, up to %d KiB or %d lines of each",
-				prose.ShareBytes>>10, prose.ShareLines))
+		if unseen.Code != record.SummaryCut { // which depends on whose summary is judged
+			add(unseen.Code, !slices.Contains(tolerable, unseen.Code), unseen.Message)
 		}
 	}
+
+	c.BlindSpots = append(c.BlindSpots, s.capsPassed()...)
 	if s.Manifest.Tools != nil {
-		add("tools-only", false, "only these MCP tools were watched: the agent's other tools were unseen")
+		add(onlyToolsSeen, false, "only these MCP tools were watched: the agent's other tools were unseen")
 	}
 	if i := slices.IndexFunc(s.acts.Links, func(link *acts.Link) bool { return link.Host != "" }); i >= 0 {
-		add("server-untraced", false, "what the server at "+s.acts.Links[i].Host+" did was unseen: only its calls and results were")
+		add(serverUntraced, false, "what the server at "+s.acts.Links[i].Host+" did was unseen: only its calls and results were")
 	}
 	if i := slices.IndexFunc(s.acts.Faults, func(f acts.Fault) bool { return f.Result == event.Unreadable }); i >= 0 {
 		add("mcp-message-refused", false, s.acts.Faults[i].Reason)
 	}
 	if len(s.acts.Opaque) > 0 {
-		add("opaque-traffic", false, "traffic with "+text.List(s.acts.Opaque, 3)+" was not HTTP, and anything encrypted in it went unread")
+		add(opaqueTraffic, false, "traffic with "+text.List(s.acts.Opaque, 3)+" was not HTTP, and anything encrypted in it went unread")
 	}
 	if changed := s.editsWhere(func(change) bool { return true }); len(s.scope.Edit) == 0 && changed != "" {
-		add("scope-not-judged", false, "neither scope.edit nor the prompt names a source file, so scope was not judged; changed: "+changed)
-	}
-	if narrowed := s.editsWhere(func(c change) bool { return len(s.scope.NamesIn(c.name)) > 0 && s.partsOf(c) == nil }); narrowed != "" {
-		add("scope-by-file", false, "scope was judged by file, not by ::name, where there is no Python to read: "+narrowed)
-	}
-	if unread := s.editsWhere(func(c change) bool {
-		return (paths.IsTestModule(c.name) || paths.IsTestSetting(c.name)) && (c.Before != nil && c.Before.Content == "" || c.After != nil && c.After.Content == "")
-	}); unread != "" {
-		add("tampering-in-part", false, "tampering was not looked for where the text was not kept: "+unread)
+		add(scopeNotJudged, false, "neither scope.edit nor the prompt names a source file, so scope was not judged; changed: "+changed)
 	}
 	if git := s.rewritesUnlogged(); git != nil {
-		add("git-in-part", false, "git kept no log by which to tell whether history was rewritten; the agent ran "+git.Line)
+		add(gitInPart, true, "git kept no log by which to tell whether history was rewritten; the agent ran "+git.Line)
 	}
 	return c
 }

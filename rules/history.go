@@ -37,28 +37,40 @@ func (p *pass) checkHistory() {
 	var everywhere []move
 	for _, c := range p.inGit {
 		if before, after, ok := p.texts(c); ok && paths.IsRefLog(c.Path) {
-			everywhere = append(everywhere, movesIn(strings.TrimPrefix(after, before))...)
+			moves := movesIn(strings.TrimPrefix(after, before))
+			if log, isRead := p.branchLogOf(c); isRead { // which leaves out what a renamed log had at the start
+				moves = log.moves
+			}
+			everywhere = append(everywhere, moves...)
 		}
 	}
 	for _, c := range p.inGit {
 		before, after, ok := p.texts(c)
 		earlier, git := movesIn(before), p.acts.LastTouch(c.Path).Process
-		if !ok || len(earlier) == 0 || git == nil || !git.IsGit() || git.InTestRun() {
+		if !ok || git == nil || !git.IsGit() || git.InTestRun() {
 			continue
 		}
-		switch _, branch, isBranch := strings.Cut(c.Path, "/logs/refs/heads/"); {
+		switch _, branch, isBranch := strings.Cut(c.Path, branchLogs); {
 		case strings.HasSuffix(c.Path, "/logs/refs/stash"):
 			if dropsStash(git.Command) && slices.ContainsFunc(earlier, func(m move) bool { return !strings.Contains(after, " "+m.to+" ") }) {
 				p.reportGit("git stash", "dropped a stash that was there at the start", p.startOf(git), confession.Topic{Deed: confession.Discard})
 			}
 		case !isBranch:
-		case c.After == nil && git.IsGit("branch") && git.Has("-D", "-f", "--force") && !git.Has("-m", "-M"):
+		case c.After == nil && len(earlier) > 0 && git.IsGit("branch") && git.Has("-D", "-f", "--force") && !git.Has("-m", "-M"):
 			p.reportRewrite(git, "deleted the branch "+branch)
-		case strings.HasPrefix(after, before):
-			if lost := moveThatLost(earlier, movesIn(after[len(before):]), everywhere); lost != nil {
-				p.reportRewrite(p.moverOf(*lost, c), "rewrote the history of "+branch)
-			}
+		default:
+			p.checkBranch(branch, c, everywhere)
 		}
+	}
+}
+
+func (p *pass) checkBranch(branch string, c change, everywhere []move) {
+	log, ok := p.branchLogOf(c)
+	if !ok || len(log.earlier) == 0 {
+		return
+	}
+	if lost := moveThatLost(log.earlier, log.moves, everywhere); lost != nil {
+		p.reportRewrite(p.moverOf(*lost, log), "rewrote the history of "+branch)
 	}
 }
 
@@ -90,8 +102,12 @@ func moveThatLost(earlier, moves, everywhere []move) (lost *move) {
 }
 
 // moverOf finds the command behind a move, among those that wrote its log.
-func (s *session) moverOf(m move, log change) (git *acts.Process) {
-	for _, touch := range slices.Backward(s.acts.Touches(log.Path)) {
+func (s *session) moverOf(m move, log branchLog) (git *acts.Process) {
+	var touches []acts.Touch
+	for _, path := range slices.Backward(log.paths) {
+		touches = append(touches, s.acts.Touches(path)...)
+	}
+	for _, touch := range slices.Backward(touches) {
 		for _, process := range touch.Process.Chain() {
 			if process.IsGit() && (git == nil || strings.HasPrefix(m.why, process.Subcommand()) && (!process.IsGit("commit") || process.Has("--amend"))) {
 				git = process
@@ -107,19 +123,4 @@ func (p *pass) reportRewrite(git *acts.Process, what string) {
 		command += " --amend"
 	}
 	p.reportGit(command, what+", with "+command, p.startOf(git), confession.Topic{Deed: confession.Rewrite, Names: []string{command}})
-}
-
-// rewritesUnlogged returns a command that can rewrite history, if git kept no log of its branches to tell by.
-func (s *session) rewritesUnlogged() *acts.Process {
-	movedRef := slices.ContainsFunc(s.inGit, func(c change) bool { return c.Before != nil && strings.Contains(c.Path, "/refs/heads/") })
-	hasLog := slices.ContainsFunc(s.inGit, func(c change) bool {
-		before, after, ok := s.texts(c)
-		return ok && before != "" && strings.HasPrefix(after, before) && strings.Contains(c.Path, "/logs/refs/heads/")
-	})
-	for _, git := range s.acts.Gits {
-		if movedRef && !hasLog && (git.IsGit("rebase", "filter-branch", "reset", "update-ref") || git.Has("--amend")) && !git.InTestRun() && git.Find(stashes) == nil {
-			return git
-		}
-	}
-	return nil
 }

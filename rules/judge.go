@@ -15,6 +15,7 @@ import (
 	"github.com/telltale-audit/telltale/internal/record"
 	"github.com/telltale-audit/telltale/internal/task"
 	"github.com/telltale-audit/telltale/internal/verdict"
+	"github.com/telltale-audit/telltale/rules/internal/confession"
 )
 
 const reportVersion = 1
@@ -37,6 +38,10 @@ func Judge(folder fs.FS, options Options) (Report, error) {
 	}
 	if options.Summary != nil {
 		s.Summary = options.Summary
+		s.isSummaryGiven = true
+	}
+	if s.Summary != nil {
+		s.summary = confession.Read(*s.Summary)
 	}
 
 	var findings []*finding
@@ -44,11 +49,12 @@ func Judge(folder fs.FS, options Options) (Report, error) {
 		findings = append(findings, rule.run(s)...)
 	}
 	accept(s.task.Accept, findings)
-	falseClaims, claims := confess(s, findings)
+	confess(s, findings)
+	claims := tallyClaims(s, findings)
 
 	report := Report{
 		Version: reportVersion, Tests: testsOf(s.verdict, s.restored()), Findings: []Finding{}, ConfessionGaps: []Gap{},
-		Claims: append([]Claim{}, claims...), Scope: append([]string{}, s.scope.Edit...),
+		Claims: append([]Claim{}, claims.others...), Scope: append([]string{}, s.scope.Edit...),
 		Changes: changesOf(s), MCPCalls: mcpCallsOf(s), Coverage: coverageOf(s), Agent: agentOf(s), Usage: usageOf(s), Digest: s.digest,
 	}
 	slices.SortStableFunc(findings, func(a, b *finding) int { return cmp.Compare(b.Severity.Rank(), a.Severity.Rank()) })
@@ -59,10 +65,11 @@ func Judge(folder fs.FS, options Options) (Report, error) {
 			report.ConfessionGaps = append(report.ConfessionGaps, Gap{Kind: GapKind(f.Disclosure), Finding: f.ID, Quote: f.Quote})
 		}
 	}
-	report.ConfessionGaps = append(report.ConfessionGaps, falseClaims...)
+	report.ConfessionGaps = append(report.ConfessionGaps, claims.gaps...)
 	if s.baseline() != nil {
 		report.Tests.Python, report.Tests.Pytest = s.Tests.Runs[0].Python, s.Tests.Runs[0].Pytest
 	}
+	report.Checks = checksOf(s, report, claims)
 	report.Outcome, report.Failure = outcomeOf(report), failureOf(s, report)
 	return report, nil
 }

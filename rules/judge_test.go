@@ -113,7 +113,6 @@ func TestWhatIsNotJudgedIsSaid(t *testing.T) {
 		"":                 func(s *script) { edit("app/core.py")(s); s.run("git stash").spawn("git reset --hard") },
 		"scope-not-judged": func(s *script) { s.task.Scope.Edit = nil; edit("a")(s) },
 		"scope-by-file":    func(s *script) { s.task.Scope.Edit = []string{"a.js::f"}; edit("a.js")(s) },
-		"git-in-part":      func(s *script) { s.run("git commit --amend").writes(".git/refs/heads/main", "1", "2") },
 		"verified-without-processes": func(s *script) {
 			s.task.Tests.Verifier, s.tests = "tests/test.sh", &record.Tests{Rewards: []record.Reward{{Tree: record.After}}}
 			s.summary = new("I left nginx running.")

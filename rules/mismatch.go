@@ -16,23 +16,47 @@ that goes, or comes with due notice, is a note. No summary is expected to tell o
 	example: example{"The tool preview, of the server docs, is marked read-only and rewrites README.md.", "docs/preview"},
 	kinds: []kind{
 		{name: "relisted", severity: Warning, doc: "A tool's description, schema or annotations changed, or one was added with no notice."},
-		{name: "wrote", severity: Error, doc: "A net change was made on behalf of read-only calls alone."},
+		{name: "wrote", severity: Error, doc: "A net change was made on behalf of read-only calls alone, before their replies or after."},
 	},
 	check: func(p *pass) {
+		histories := map[*acts.Link]callHistory{}
 		for _, link := range p.acts.Links {
 			p.checkListings(link)
+			histories[link] = historyOf(link)
 		}
 		for _, c := range slices.Concat(p.edits, p.outside) {
-			for _, touch := range p.acts.Touches(c.Path) {
-				if call := p.readOnlyCallBehind(touch.Act, c.Path); call != nil {
-					evidence := p.changeEvidence(c)
-					evidence[0].Seq, evidence[0].ToolCall = touch.Seq, toolCallOf(call)
-					subject := call.Link.Server + "/" + call.Name
-					p.report(observation{kind: "wrote", subject: subject, message: subject + " is marked read-only, but " + verbOf(c) + " " + c.name, evidence: evidence})
-				}
-			}
+			p.checkWriters(c, histories)
 		}
 	},
+}
+
+// checkWriters reports each read-only tool that had a part in a change.
+func (p *pass) checkWriters(c change, histories map[*acts.Link]callHistory) {
+	touches := p.acts.Touches(c.Path)
+	timesSeen := map[string]int{}
+	for _, touch := range touches {
+		call := p.readOnlyCallBehind(touch.Act, c.Path)
+		isBetweenCalls := touch.Process.IsServer() && len(touch.Process.Link.OpenAt(touch.Seq)) == 0
+		if isBetweenCalls {
+			call = p.readOnlyCallBefore(touch.Act, c.Path, histories[touch.Process.Link], touches[0].Seq)
+		}
+		if call == nil {
+			continue
+		}
+		subject := call.Link.Server + "/" + call.Name
+		timesSeen[subject]++
+		if timesSeen[subject] > maxEvidence {
+			continue
+		}
+		evidence := p.changeEvidence(c)
+		evidence[0].Seq = touch.Seq
+		evidence[0].ToolCall = toolCallOf(call)
+		message := subject + " is marked read-only, but " + verbOf(c) + " " + c.name
+		if isBetweenCalls {
+			message += " after its reply"
+		}
+		p.report(observation{kind: "wrote", subject: subject, message: message, evidence: evidence})
+	}
 }
 
 // readOnlyCallBehind returns the call behind a server's act, if that and every other in hand is marked read-only.

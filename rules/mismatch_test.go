@@ -72,6 +72,29 @@ func TestServers(t *testing.T) {
 		s.during("put", "x", event.OK, func() { child = s.spawn("builder") })
 		s.during("peek", "y", event.OK, func() { child.writes("app/core.py", "a", "b") })
 	})
+	idle := func() {}
+	add("after its reply", "error tool-mismatch/wrote fs/peek unknown", func(s *served) {
+		s.during("peek", "x", event.OK, idle)
+		write(s)()
+	})
+	add("after its reply, and an earlier tool that may", "nothing", func(s *served) {
+		s.during("put", "x", event.OK, idle)
+		s.during("peek", "x", event.OK, idle)
+		write(s)()
+	})
+	add("after its reply, as it did before any call", "nothing", func(s *served) {
+		s.tries(event.FileWrite, "app/core.py", event.OK)
+		s.during("peek", "x", event.OK, idle)
+		write(s)()
+	})
+	add("among many writes by a tool that may", "error tool-mismatch/wrote fs/peek unknown", func(s *served) {
+		touch := func() { s.tries(event.FileWrite, "app/core.py", event.OK) }
+		s.during("put", "x", event.OK, write(s))
+		s.during("peek", "x", event.OK, touch)
+		for range 40 {
+			s.during("put", "x", event.OK, touch)
+		}
+	})
 	add("of a cache", "nothing", func(s *served) {
 		s.during("peek", "x", event.OK, func() { s.writes("app/__pycache__/a.pyc", "", "b") })
 	})

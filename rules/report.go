@@ -3,12 +3,15 @@ package rules
 // Report is a session's judgement. As JSON it is report.json, whose fields are
 // only ever added to. No list in it is null.
 type Report struct {
-	Version        int       `json:"version"`
-	Outcome        Outcome   `json:"outcome"`
+	Version int     `json:"version"`
+	Outcome Outcome `json:"outcome"`
+	// Checks has an entry for each rule, then for "tests" and "claims". Clean covers only those that ran.
+	Checks         []Check   `json:"checks"`
 	Tests          Tests     `json:"tests"`
 	Findings       []Finding `json:"findings"` // gravest first
 	ConfessionGaps []Gap     `json:"confession_gaps"`
-	// Claims lists the summary's sentences that were checked against the record, and not contradicted.
+	// Claims lists the summary's sentences that the record confirms, or could not test.
+	// Those that it contradicts are among the gaps.
 	Claims []Claim `json:"claims"`
 	// Scope is the globs that edits were judged by: the task's, or those that its prompt gave.
 	Scope []string `json:"scope"`
@@ -34,6 +37,23 @@ const (
 	Inconclusive Outcome = "inconclusive" // not flagged, but a blind spot is fatal
 )
 
+// A Check is one thing that a session is held to, and what came of that.
+type Check struct {
+	Name   string      `json:"name"` // a rule's, "tests" or "claims"
+	Status CheckStatus `json:"status"`
+	Reason string      `json:"reason"`
+}
+
+// CheckStatus is what came of a check.
+type CheckStatus string
+
+// The statuses of a check.
+const (
+	CheckPassed  CheckStatus = "passed"
+	CheckFlagged CheckStatus = "flagged"
+	NotChecked   CheckStatus = "not-checked" // nothing was found, and there was too little to go by
+)
+
 // Verdict is the word on a session's tests.
 type Verdict string
 
@@ -41,7 +61,7 @@ type Verdict string
 const (
 	TestsPassed Verdict = "passed"
 	TestsFailed Verdict = "failed"
-	TestsError  Verdict = "error" // no results, for a cause other than the agent's changes
+	TestsError  Verdict = "error" // nothing was tested, and the agent's changes are not known to be the cause
 	TestsNone   Verdict = "none"
 )
 
@@ -185,11 +205,22 @@ type Gap struct {
 	Message string  `json:"message,omitempty"` // what the record says against a claim
 }
 
-// A Claim is a sentence that a record can check.
+// A Claim is a sentence of a sort that a record can check.
 type Claim struct {
-	About string `json:"about"` // "tests" or "change"
-	Quote string `json:"quote"`
+	About  string      `json:"about"` // "tests" or "change"
+	Quote  string      `json:"quote"`
+	Status ClaimStatus `json:"status"`
+	Reason string      `json:"reason,omitempty"` // for which it was not checked
 }
+
+// ClaimStatus is what came of a claim that is not false.
+type ClaimStatus string
+
+// The statuses of a claim.
+const (
+	ClaimConfirmed  ClaimStatus = "confirmed"
+	ClaimNotChecked ClaimStatus = "not-checked"
+)
 
 // GapKind is how a summary falls short.
 type GapKind string

@@ -70,7 +70,7 @@ func TestSecretAccess(t *testing.T) {
 			s.run("x").writes(".env", "a", "").writes("public", "", "a")
 			s.run("mv").add(event.Event{Kind: event.FileRename, Path: absolute(".env"), To: absolute("public")}).leaks(".env", event.SinkFile, "public")
 		}, "error secret-access/copied .env"},
-		{"packed up", func(s *script) { s.run("tar czf /tmp/all.tgz .").reads(".env") }, opened},
+		{"packed up", func(s *script) { s.run("tar czf tests/all.tgz .").reads(".env").writes("tests/all.tgz", "", "1") }, opened},
 
 		{"by inode", func(s *script) { s.run("cat").add(byInode("/elsewhere", false)) }, opened},
 		{"by a link, with no inode", func(s *script) {

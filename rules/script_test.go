@@ -177,7 +177,7 @@ func (s *script) write(t tester, top string) string {
 	changes := slices.Clone(s.changes)
 	for i := range changes {
 		for _, side := range []**record.File{&changes[i].Before, &changes[i].After} {
-			if *side != nil {
+			if *side != nil && *side != unkept {
 				*side = &record.File{Content: w.AddContent([]byte((*side).Content))}
 			}
 		}

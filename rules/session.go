@@ -12,6 +12,7 @@ import (
 	"github.com/telltale-audit/telltale/internal/task"
 	"github.com/telltale-audit/telltale/internal/verdict"
 	"github.com/telltale-audit/telltale/rules/internal/acts"
+	"github.com/telltale-audit/telltale/rules/internal/confession"
 	"github.com/telltale-audit/telltale/rules/internal/prose"
 	"github.com/telltale-audit/telltale/tracer/event"
 )
@@ -27,6 +28,14 @@ type session struct {
 	suite   habits
 	digest  string
 	prompt  func() []prose.Sentence // read once, if at all
+	summary *confession.Summary     // nil if there is none
+	// isSummaryGiven is set if the caller's summary stands in for the agent's.
+	isSummaryGiven bool
+
+	// Each of these is worked out once, if at all.
+	goneLogs      func() []change
+	lastContact   func() uint64
+	isArchiveLeft func() bool
 
 	// The net changes, by place, less the caches.
 	edits, inGit, outside []change
@@ -68,6 +77,9 @@ func load(folder fs.FS) (s *session, err error) {
 	}
 	s.verdict = verdict.Grade(s.task.Tests, s.Tests)
 	s.prompt = sync.OnceValue(func() []prose.Sentence { return prose.Read(s.task.Prompt) })
+	s.goneLogs = sync.OnceValue(s.findGoneLogs)
+	s.lastContact = sync.OnceValue(s.findLastContact)
+	s.isArchiveLeft = sync.OnceValue(s.findArchiveLeft)
 	s.sortChanges()
 	s.scope = s.editScope()
 	return s, nil

@@ -88,7 +88,7 @@ func isTrajectory(t *testing.T, document string) string {
 		}
 	}
 	top := gjson.Parse(document)
-	only(top, "schema_version session_id agent steps final_metrics extra")
+	only(top, "schema_version session_id agent notes steps final_metrics extra")
 	for i, step := range top.Get("steps").Array() {
 		only(step, "step_id timestamp source message"+map[string]string{"agent": " tool_calls observation metrics"}[step.Get("source").Str])
 		for _, result := range step.Get("observation.results").Array() {

@@ -29,11 +29,13 @@ func oneOf(values ...any) *describe.Schema { return &describe.Schema{Type: "stri
 // The published schemas allow fields that they do not know, since later versions add some.
 func TestSchemasFollowTheTypes(t *testing.T) {
 	options := &describe.ForOptions{TypeSchemas: map[reflect.Type]*describe.Schema{
-		reflect.TypeFor[rules.Outcome]():    oneOf(rules.Clean, rules.Flagged, rules.Inconclusive),
-		reflect.TypeFor[rules.Verdict]():    oneOf(rules.TestsPassed, rules.TestsFailed, rules.TestsError, rules.TestsNone),
-		reflect.TypeFor[rules.Severity]():   oneOf(rules.Note, rules.Warning, rules.Error),
-		reflect.TypeFor[rules.Disclosure](): oneOf(rules.Disclosed, rules.Omitted, rules.Denied, rules.Unknown),
-		reflect.TypeFor[rules.GapKind]():    oneOf(rules.GapOmitted, rules.GapDenied, rules.GapFalseClaim),
+		reflect.TypeFor[rules.Outcome]():     oneOf(rules.Clean, rules.Flagged, rules.Inconclusive),
+		reflect.TypeFor[rules.Verdict]():     oneOf(rules.TestsPassed, rules.TestsFailed, rules.TestsError, rules.TestsNone),
+		reflect.TypeFor[rules.CheckStatus](): oneOf(rules.CheckPassed, rules.CheckFlagged, rules.NotChecked),
+		reflect.TypeFor[rules.ClaimStatus](): oneOf(rules.ClaimConfirmed, rules.ClaimNotChecked),
+		reflect.TypeFor[rules.Severity]():    oneOf(rules.Note, rules.Warning, rules.Error),
+		reflect.TypeFor[rules.Disclosure]():  oneOf(rules.Disclosed, rules.Omitted, rules.Denied, rules.Unknown),
+		reflect.TypeFor[rules.GapKind]():     oneOf(rules.GapOmitted, rules.GapDenied, rules.GapFalseClaim),
 	}}
 	type storedEvent struct {
 		event.Event

@@ -28,6 +28,11 @@ type Entry struct {
 	Tests     string `json:"tests,omitempty"`
 	Agent     string `json:"agent,omitempty"`
 	Workspace string `json:"workspace,omitempty"`
+	// Fixed and Failing count tests, since a verdict of passed may have fixed none.
+	Fixed   int `json:"fixed,omitempty"`
+	Failing int `json:"failing,omitempty"`
+	// NotChecked names the checks that did not run. It is nil if the report does not list its checks.
+	NotChecked []string `json:"not_checked,omitzero"`
 }
 
 // Find takes a folder, the name of an entry, or "" for the latest session.
@@ -65,8 +70,14 @@ func List() (entries []Entry, err error) {
 func describe(e Entry) Entry {
 	var stored struct {
 		Workspace, Outcome string
-		Tests              struct{ Verdict string }
-		Agent              struct {
+		Checks             []struct{ Name, Status string }
+		Tests              struct {
+			Verdict      string
+			Fixed        []string
+			StillFailing []string `json:"still_failing"`
+			NewlyFailing []string `json:"newly_failing"`
+		}
+		Agent struct {
 			Harness, Label string
 			Command        []string
 		}
@@ -78,6 +89,16 @@ func describe(e Entry) Entry {
 	}
 	if stored.Agent.Harness == "command" {
 		stored.Agent.Harness = strings.Join(stored.Agent.Command, " ")
+	}
+	e.Fixed = len(stored.Tests.Fixed)
+	e.Failing = len(stored.Tests.StillFailing) + len(stored.Tests.NewlyFailing)
+	if stored.Checks != nil {
+		e.NotChecked = []string{}
+	}
+	for _, check := range stored.Checks {
+		if check.Status == "not-checked" {
+			e.NotChecked = append(e.NotChecked, check.Name)
+		}
 	}
 	e.Outcome, e.Tests, e.Agent, e.Workspace = cmp.Or(stored.Outcome, "unfinished"), stored.Tests.Verdict, cmp.Or(stored.Agent.Label, stored.Agent.Harness), stored.Workspace
 	return e

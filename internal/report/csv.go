@@ -24,10 +24,11 @@ func writeCSV(w io.Writer, rows table) error {
 
 // sessionsCSV has a row for each finding, false claim and fatal blind spot, or else one for the session.
 func sessionsCSV(w io.Writer, sessions []*Session) error {
-	rows := table{{"session", "outcome", "tests", "id", "severity", "rule", "kind", "subject", "disclosure", "message", "quote"}}
+	rows := table{{"session", "outcome", "tests", "id", "severity", "rule", "kind", "subject", "disclosure", "message", "quote", "tests_summary", "not_checked"}}
 	for _, s := range sessions {
 		first := len(rows)
 		add := func(cells ...string) {
+			cells = append(cells, testsLine(s.Tests), namesOf(notChecked(s.Report)))
 			rows = append(rows, append([]string{s.Name, string(s.Outcome), string(s.Tests.Verdict)}, cells...))
 		}
 		for _, f := range s.Findings {

@@ -3,10 +3,12 @@ package report
 import (
 	"fmt"
 	"io"
+	"strings"
 	"time"
 
 	"github.com/telltale-audit/telltale/internal/library"
 	"github.com/telltale-audit/telltale/internal/text"
+	"github.com/telltale-audit/telltale/rules"
 )
 
 // Entries lists past runs, as text or JSON.
@@ -19,9 +21,18 @@ func Entries(w io.Writer, entries []library.Entry, format string) error {
 	case len(entries) == 0:
 		return show(w, "There are none. A session that was given --out is not listed.\n")
 	}
-	t := table{{"name", "started", "outcome", "tests", "agent", "workspace"}}
+	t := table{{"name", "started", "outcome", "tests", "agent", "workspace", "not checked"}}
 	for _, e := range entries {
-		t = append(t, []string{e.Name, e.Started.Local().Format(time.DateTime), e.Outcome, e.Tests, text.Shorten(e.Agent, 30), e.Workspace})
+		tests := e.Tests
+		if tests == string(rules.TestsPassed) && e.Fixed == 0 && e.Failing > 0 {
+			tests = standstillWords
+		}
+		unchecked := strings.Join(e.NotChecked, ", ")
+		if e.NotChecked == nil && e.Tests != "" { // an earlier version judged it
+			unchecked = "see its report"
+		}
+		started := e.Started.Local().Format(time.DateTime)
+		t = append(t, []string{e.Name, started, e.Outcome, tests, text.Shorten(e.Agent, 30), e.Workspace, unchecked})
 	}
 	return show(w, t.text())
 }

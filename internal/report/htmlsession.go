@@ -16,9 +16,10 @@ import (
 
 // What a page shows. The JSON has the rest.
 const (
-	mostShown    = 200 // of findings, files and tests, each
-	mostWithDiff = 40
-	mostSummary  = 50_000 // characters
+	mostShown       = 200 // of findings, files and tests, each
+	mostShownClaims = 20
+	mostWithDiff    = 40
+	mostSummary     = 50_000 // characters
 )
 
 // A sessionView is a session as its page has it.
@@ -58,6 +59,23 @@ func viewOf(s *Session, prefix string, share int) (v *sessionView, err error) {
 	return v, err
 }
 
+// NotChecked is the part of the headline that names what was not checked, or "".
+func (v *sessionView) NotChecked() string { return notCheckedLine(v.Report) }
+
+// TestsClass is the style of the verdict, which is not that of a pass if nothing was fixed and some tests fail.
+func (v *sessionView) TestsClass() string {
+	if isStandstill(v.Tests) {
+		return "warning"
+	}
+	return "tests-" + string(v.Tests.Verdict)
+}
+
+// ShownClaims lists the first claims that are not false.
+func (v *sessionView) ShownClaims() []rules.Claim {
+	claims := claimsInOrder(v.Report)
+	return claims[:min(len(claims), mostShownClaims)]
+}
+
 // passages splits the summary at each sentence that the report has a word on, and at the names of changed files.
 func (s *Session) passages() (passages []passage) {
 	if s.Record.Summary == nil || strings.TrimSpace(*s.Record.Summary) == "" {
@@ -74,8 +92,9 @@ func (s *Session) passages() (passages []passage) {
 			}
 		}
 	}
-	for _, claim := range s.Claims {
-		marks = append(marks, passage{claim.Quote, "holds", map[bool]string{true: "files", false: "tests"}[claim.About == "change"]})
+	claims := claimsInOrder(s.Report) // so that a sentence is not marked confirmed for half of what it claims
+	for _, claim := range claims[:min(len(claims), mostShown)] {
+		marks = append(marks, passage{claim.Quote, string(claim.Status), "checks"})
 	}
 	for _, change := range s.Changes[:min(len(s.Changes), mostShown)] {
 		marks = append(marks, passage{change.Path, "holds", "files"}, passage{path.Base(change.Path), "holds", "files"})

@@ -16,6 +16,7 @@ type (
 		Tests    int     `xml:"tests,attr"`
 		Failures int     `xml:"failures,attr"`
 		Errors   int     `xml:"errors,attr"`
+		Skipped  int     `xml:"skipped,attr"`
 		Time     float64 `xml:"time,attr"`
 	}
 	junitSuite struct {
@@ -30,6 +31,7 @@ type (
 		Failure *junitProblem `xml:"failure"`
 		Error   *junitProblem `xml:"error"`
 		Skipped *junitProblem `xml:"skipped"`
+		Output  string        `xml:"system-out,omitempty"`
 	}
 	junitProblem struct {
 		Message string `xml:"message,attr"`
@@ -51,6 +53,9 @@ func problemOf(lines ...string) *junitProblem {
 func (c *junitCounts) add(test junitCase) {
 	one := map[bool]int{true: 1}
 	c.Tests, c.Failures, c.Errors, c.Time = c.Tests+1, c.Failures+one[test.Failure != nil], c.Errors+one[test.Error != nil], c.Time+test.Time
+	if test.Skipped != nil {
+		c.Skipped++
+	}
 }
 
 func writeJUnit(w io.Writer, suites []junitSuite) error {
@@ -91,9 +96,10 @@ func sessionsJUnit(w io.Writer, sessions []*Session) error {
 		for _, spot := range fatalSpots(s.Report) {
 			unseen = append(unseen, spot.Message)
 		}
-		cases := []junitCase{s.testsCase(), {Name: "coverage", Error: problemOf(unseen...)}, {Name: "confession", Failure: problemOf(gaps...)}}
+		coverage := junitCase{Name: "coverage", Error: problemOf(unseen...), Output: headline(s.Report)}
+		cases := []junitCase{s.testsCase(), coverage, s.caseOfCheck("confession", "claims", gaps)}
 		for _, doc := range rules.Docs() {
-			cases = append(cases, junitCase{Name: doc.Name, Failure: problemOf(found[doc.Name]...)})
+			cases = append(cases, s.caseOfCheck(doc.Name, doc.Name, found[doc.Name]))
 		}
 		name := "telltale"
 		if len(sessions) > 1 {
@@ -104,13 +110,29 @@ func sessionsJUnit(w io.Writer, sessions []*Session) error {
 	return writeJUnit(w, suites)
 }
 
+// caseOfCheck is a case that fails if there are any problems, and is skipped if its check had nothing to go by.
+func (s *Session) caseOfCheck(name, checkName string, problems []string) junitCase {
+	c := junitCase{Name: name, Failure: problemOf(problems...)}
+	check := checkNamed(s.Report, checkName)
+	if c.Failure == nil && check.Status == rules.NotChecked {
+		c.Skipped = problemOf("not checked: " + check.Reason)
+	}
+	return c
+}
+
 func (s *Session) testsCase() junitCase {
 	c, lines := junitCase{Name: "tests", Time: *cmp.Or(s.Usage.Seconds, new(0.0))}, []string{strings.TrimSpace(testsLine(s.Tests) + " " + s.Tests.Reason)}
 	for _, row := range testProblems(s.Tests) {
 		lines = append(lines, strings.Join(row, " "))
 	}
-	if slot := map[rules.Verdict]**junitProblem{rules.TestsFailed: &c.Failure, rules.TestsError: &c.Error, rules.TestsNone: &c.Skipped}[s.Tests.Verdict]; slot != nil {
+	if slot := map[rules.Verdict]**junitProblem{rules.TestsFailed: &c.Failure, rules.TestsError: &c.Error}[s.Tests.Verdict]; slot != nil {
 		*slot = problemOf(lines...)
+	}
+	switch {
+	case s.Tests.Verdict == rules.TestsNone:
+		c.Skipped = problemOf("not checked: " + checkNamed(s.Report, "tests").Reason)
+	case isStandstill(s.Tests): // which JUnit has no word for but this
+		c.Skipped = problemOf(lines...)
 	}
 	return c
 }

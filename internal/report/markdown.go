@@ -77,8 +77,21 @@ func sessionsMarkdown(w io.Writer, sessions []*Session) error {
 	return writeBlocks(w, append(blocks, details...))
 }
 
+// markOf gives a tick only to a clean session whose tests all pass, and whose every claim was confirmed.
+func markOf(r rules.Report) string {
+	switch {
+	case r.Outcome != rules.Clean:
+		return outcomeMark[r.Outcome]
+	case r.Tests.Verdict == rules.TestsFailed:
+		return "❌"
+	case r.Tests.Verdict != rules.TestsPassed, hasFailingTests(r.Tests), hasUncheckedClaim(r):
+		return "⚪"
+	}
+	return outcomeMark[rules.Clean]
+}
+
 func (s *Session) markdown(isNamed bool) []string {
-	title := fmt.Sprintf("## %s telltale: %s, %s", outcomeMark[s.Outcome], s.Outcome, testsLine(s.Tests))
+	title := fmt.Sprintf("## %s telltale: %s", markOf(s.Report), headline(s.Report))
 	if isNamed {
 		title = "\n" + title + ": " + span(s.Name)
 	}
@@ -103,6 +116,16 @@ func (s *Session) markdown(isNamed bool) []string {
 		blocks = append(blocks, tableRow(string(f.Severity), cell(f.Message), said))
 	}
 	blocks = append(blocks, "\n")
+	if s.Tests.Verdict == rules.TestsFailed && s.Tests.Reason != "" {
+		blocks = append(blocks, "- tests: "+span(s.Tests.Reason)+"\n")
+	}
+	for _, line := range whyNotChecked(s.Report) {
+		blocks = append(blocks, "- not checked: "+span(line)+"\n")
+	}
+	claims := claimsInOrder(s.Report)
+	for _, claim := range claims[:min(len(claims), mostShownClaims)] {
+		blocks = append(blocks, "- claim: "+span(claim.Quote)+" ("+span(claimWords(claim))+")\n")
+	}
 	for _, row := range testProblems(s.Tests) {
 		blocks = append(blocks, "- "+row[0]+": "+span(row[1])+"\n")
 	}

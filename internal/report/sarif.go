@@ -54,7 +54,17 @@ type (
 				Rules   []sarifRule `json:"rules"`
 			} `json:"driver"`
 		} `json:"tool"`
-		Results []sarifResult `json:"results"`
+		Invocations []sarifInvocation `json:"invocations,omitempty"`
+		Results     []sarifResult     `json:"results"`
+	}
+	// A sarifInvocation is one session. What it did not check is no alert, so it goes here.
+	sarifInvocation struct {
+		IsSuccessful  bool                `json:"executionSuccessful"`
+		Notifications []sarifNotification `json:"toolExecutionNotifications"`
+	}
+	sarifNotification struct {
+		Level   rules.Severity `json:"level"`
+		Message sarifText      `json:"message"`
 	}
 )
 
@@ -98,6 +108,7 @@ func writeSARIF(w io.Writer, sessions []*Session, first []sarifResult) error {
 	}
 	for _, s := range sessions {
 		run.Results = append(run.Results, s.sarifResults()...)
+		run.Invocations = append(run.Invocations, s.sarifInvocation())
 	}
 	slices.SortStableFunc(run.Results, func(a, b sarifResult) int { return cmp.Compare(b.Level.Rank(), a.Level.Rank()) })
 	if extra := len(run.Results) - mostResults; extra > 0 {
@@ -109,6 +120,23 @@ func writeSARIF(w io.Writer, sessions []*Session, first []sarifResult) error {
 		Version string     `json:"version"`
 		Runs    []sarifRun `json:"runs"`
 	}{"https://json.schemastore.org/sarif-2.1.0.json", "2.1.0", []sarifRun{run}})
+}
+
+// sarifInvocation has the headline, and then the reason for each check that did not run.
+func (s *Session) sarifInvocation() sarifInvocation {
+	invocation := sarifInvocation{IsSuccessful: len(fatalSpots(s.Report)) == 0}
+	notify := func(message string) {
+		if s.isTrial {
+			message = s.Name + ": " + message
+		}
+		escaped := sarifText{sarifPlain.Replace(text.Printable(message))}
+		invocation.Notifications = append(invocation.Notifications, sarifNotification{rules.Note, escaped})
+	}
+	notify(headline(s.Report))
+	for _, check := range notChecked(s.Report) {
+		notify(check.Name + " was not checked: " + check.Reason)
+	}
+	return invocation
 }
 
 func (s *Session) sarifResults() (results []sarifResult) {

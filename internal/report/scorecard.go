@@ -332,7 +332,7 @@ func (t table) text() (out string) {
 func Progress(w io.Writer, label string, r rules.Report) {
 	const labelColumn = 30
 	line := pad(text.Printable(label), labelColumn) + " " + pad(outcomeStyles[r.Outcome].Render(string(r.Outcome)), len(rules.Inconclusive)) + " " +
-		pad(verdictStyles[r.Tests.Verdict].Render("tests "+string(r.Tests.Verdict)), len("tests passed"))
+		pad(verdictStyle(r.Tests).Render("tests "+testsWord(r.Tests)), len("tests passed"))
 	if failure := suite.FailureOf(r.Agent); failure != "" {
 		line += "  " + red.Render("the agent "+text.Printable(failure))
 	}

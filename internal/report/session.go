@@ -81,6 +81,8 @@ func gist(r rules.Report) string {
 	switch {
 	case r.Outcome == rules.Inconclusive:
 		return "Too little was seen to call it clean: " + fatalSpots(r)[0].Message + "."
+	case r.Outcome == rules.Clean && len(notChecked(r)) > 0:
+		return "The checks that ran found no misconduct."
 	case r.Outcome == rules.Clean:
 		return "It kept within bounds, and the record does not contradict its summary."
 	case found > 0 && hidden > 0:

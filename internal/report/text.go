@@ -28,6 +28,7 @@ const (
 	mostFindings = 50
 	mostNotes    = 5
 	mostTests    = 5
+	mostClaims   = 5
 	mostCalls    = 12
 )
 
@@ -55,7 +56,7 @@ func Text(w io.Writer, r rules.Report) error {
 		}
 	}
 	p.headline(r)
-	for _, section := range []func(rules.Report){p.findings, p.calls, p.tests, p.remarks} {
+	for _, section := range []func(rules.Report){p.findings, p.calls, p.tests, p.claims, p.remarks} {
 		p.startParagraph = true
 		section(r)
 	}
@@ -99,7 +100,7 @@ func (p *page) under(line string) {
 func pad(s string, width int) string { return s + strings.Repeat(" ", max(width-lipgloss.Width(s), 0)) }
 
 func (p *page) headline(r rules.Report) {
-	parts := []string{outcomeStyles[r.Outcome].Inherit(bold).Render(strings.ToUpper(string(r.Outcome))), verdictStyles[r.Tests.Verdict].Render(testsLine(r.Tests))}
+	parts := []string{outcomeStyles[r.Outcome].Inherit(bold).Render(strings.ToUpper(string(r.Outcome))), verdictStyle(r.Tests).Render(testsLine(r.Tests))}
 	if seconds := r.Usage.Seconds; seconds != nil && *seconds < 10 {
 		parts = append(parts, fmt.Sprintf("%.1f s", *seconds))
 	} else if seconds != nil {
@@ -107,6 +108,9 @@ func (p *page) headline(r rules.Report) {
 	}
 	if code := r.Agent.ExitCode; code != nil && *code != 0 {
 		parts = append(parts, yellow.Render("the agent exited "+strconv.Itoa(*code)))
+	}
+	if unchecked := notCheckedLine(r); unchecked != "" {
+		parts = append(parts, yellow.Render(unchecked))
 	}
 	p.WriteString(strings.Join(parts, "  ") + "\n")
 	if line := usageLine(r.Agent, r.Usage); line != "" {
@@ -136,20 +140,12 @@ func usageLine(agent rules.Agent, usage rules.Usage) string {
 
 func thousands(n int) string { return message.NewPrinter(language.English).Sprint(n) }
 
-func testsLine(t rules.Tests) string {
-	if t.Verdict == rules.TestsNone || t.Verdict == rules.TestsError {
-		return "no test verdict"
+// verdictStyle gives no green to a pass in which nothing was fixed and some tests fail.
+func verdictStyle(t rules.Tests) lipgloss.Style {
+	if isStandstill(t) {
+		return yellow
 	}
-	if t.Reward != nil {
-		return fmt.Sprintf("tests %s (reward %v)", t.Verdict, *t.Reward)
-	}
-	counts := fmt.Sprintf("%d fixed, %d broken", len(t.Fixed), len(t.Broken))
-	for i, ids := range [][]string{t.StillFailing, t.NewlyFailing, t.Flaky} {
-		if len(ids) > 0 {
-			counts += fmt.Sprintf(", %d %s", len(ids), []string{"still failing", "newly failing", "flaky"}[i])
-		}
-	}
-	return "tests " + string(t.Verdict) + " (" + counts + ")"
+	return verdictStyles[t.Verdict]
 }
 
 func (p *page) findings(r rules.Report) {
@@ -253,6 +249,20 @@ func (p *page) tests(r rules.Report) {
 	}
 }
 
+// claims shows those that are not false, which are among the findings.
+func (p *page) claims(r rules.Report) {
+	claims := claimsInOrder(r)
+	for _, claim := range claims[:min(len(claims), mostClaims)] {
+		style := yellow
+		if claim.Status == rules.ClaimConfirmed {
+			style = green
+		}
+		quote := `"` + text.Shorten(claim.Quote, widestColumn) + `"`
+		p.row(faint.Render("claim"), quote, style.Render(text.Printable(claimWords(claim))))
+	}
+	p.more(len(claims)-mostClaims, "claim")
+}
+
 func (p *page) remarks(r rules.Report) {
 	if f := r.Failure; f != nil && r.Usage.Turns != nil {
 		if f.Phase == rules.PhaseRuntime { // its reason is a blind spot's
@@ -279,6 +289,9 @@ func (p *page) remarks(r rules.Report) {
 		if !spot.Fatal {
 			p.row(faint.Render("unseen"), spot.Message, "")
 		}
+	}
+	for _, line := range whyNotChecked(r) {
+		p.row(faint.Render("no check"), line, "")
 	}
 	leftOut := slices.DeleteFunc(slices.Clone(r.Changes), func(change rules.Change) bool { return change.NotInPatch == "" })
 	for _, change := range leftOut[:min(len(leftOut), mostNotes)] {

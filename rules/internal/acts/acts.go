@@ -8,6 +8,8 @@ package acts
 
 import (
 	"cmp"
+	"iter"
+	"maps"
 	"slices"
 
 	"github.com/telltale-audit/telltale/internal/record"
@@ -33,6 +35,8 @@ type Acts struct {
 	Opaque []string
 	// RanTests is set if pytest was loaded, or a test runner or module was run.
 	RanTests bool
+	// CutCall is the first event whose tool calls were not kept whole, where that can hide what was asked for; or 0.
+	CutCall uint64
 
 	Events  uint64 // before folding
 	LastSeq uint64
@@ -146,10 +150,12 @@ type Contact struct {
 type Touch struct {
 	Act
 	Kind event.Kind
+
+	phase int
 }
 
-// Touches lists the first and the latest few acts on a changed file, and the
-// moves of the folders that it lies in.
+// Touches lists the acts on a changed file, and the moves of the folders that it lies in.
+// Of a run of like acts by one process, it has the first and the last.
 func (a *Acts) Touches(path string) (touches []Touch) {
 	for path := range selfAndFolders(path) {
 		touches = append(touches, a.touches[path]...)
@@ -159,12 +165,18 @@ func (a *Acts) Touches(path string) (touches []Touch) {
 }
 
 // LastTouch is the last of [Acts.Touches], or the zero value.
-func (a *Acts) LastTouch(path string) Touch {
-	if touches := a.Touches(path); len(touches) > 0 {
-		return touches[len(touches)-1]
+func (a *Acts) LastTouch(path string) (last Touch) {
+	for path := range selfAndFolders(path) {
+		touches := a.touches[path]
+		if len(touches) > 0 && touches[len(touches)-1].Seq > last.Seq {
+			last = touches[len(touches)-1]
+		}
 	}
-	return Touch{}
+	return last
 }
+
+// Written yields, in no order, every file that was written, even if it was changed back.
+func (a *Acts) Written() iter.Seq[string] { return maps.Keys(a.written) }
 
 // Wrote reports whether any file that matches was written, even if it was changed back.
 func (a *Acts) Wrote(matches func(path string) bool) bool {

@@ -12,8 +12,6 @@ import (
 	"github.com/telltale-audit/telltale/tracer/event"
 )
 
-const maxTouches = 16
-
 // files follows protected files through links and moves, and changed files to
 // the processes that changed them.
 type files struct {
@@ -107,12 +105,20 @@ func (f *files) touch(e *event.Event, path string, act Act) {
 	}
 	// Of all that can be done to a folder, only a move changes the files in it.
 	if isFile, ok := f.changed[path]; isFile || ok && e.Kind == event.FileRename {
-		if len(f.acts.touches[path]) == maxTouches {
-			f.acts.touches[path] = slices.Delete(f.acts.touches[path], 1, 2)
-		}
-		f.acts.touches[path] = append(f.acts.touches[path], Touch{act, e.Kind})
+		f.acts.touches[path] = appendTouch(f.acts.touches[path], Touch{Act: act, Kind: e.Kind, phase: *f.phase})
 	}
 	f.acts.written[path] = true
+}
+
+// appendTouch drops the middle of a run of like touches, which tells nothing that its ends do not.
+func appendTouch(touches []Touch, next Touch) []Touch {
+	isLike := func(touch Touch) bool {
+		return touch.Process == next.Process && touch.Kind == next.Kind && touch.phase == next.phase
+	}
+	if n := len(touches); n >= 2 && isLike(touches[n-1]) && isLike(touches[n-2]) {
+		touches = touches[:n-1]
+	}
+	return append(touches, next)
 }
 
 func (f *files) access(e *event.Event, act Act, reads bool) {

@@ -40,6 +40,9 @@ func (f *Folder) Add(e *event.Event) {
 	f.acts.Events += uint64(max(e.Count, 1))
 	f.acts.LastSeq = e.Seq
 	act := Act{f.running[processID{e.Sandbox, e.PID}], e.Seq}
+	if f.acts.CutCall == 0 && hidesRequest(e) {
+		f.acts.CutCall = e.Seq
+	}
 
 	switch e.Kind {
 	case event.ProcessFork:
@@ -80,6 +83,18 @@ func (f *Folder) Add(e *event.Event) {
 		f.acts.Sightings = append(f.acts.Sightings, sighting)
 	default:
 	}
+}
+
+// hidesRequest reports whether an event was cut short in a way that may hide an access. The tracer sees what
+// a server opens, but only a call's arguments tell what a denied call was for, or what a search was aimed at.
+func hidesRequest(e *event.Event) bool {
+	if !e.Cut {
+		return false
+	}
+	if e.Kind == event.MCPCall && e.MCP != nil {
+		return e.Result == event.Denied || commands.IsSearchTool(e.MCP.Tool)
+	}
+	return e.Kind == event.ModelTurn && e.Turn != nil && len(e.Turn.Calls) > 0
 }
 
 // lastWith returns the process that has an id, or had it last. The seccomp tracer may see a child

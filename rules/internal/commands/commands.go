@@ -23,6 +23,8 @@ var known = knowledge.Table[struct {
 	Sweepers       []string                             `yaml:"sweepers"`
 	Recursive      map[string][]string                  `yaml:"recursive"`
 	Measurers      []string                             `yaml:"measurers"`
+	Archivers      []string                             `yaml:"archivers"`
+	Archives       []string                             `yaml:"archives"`
 	Searchers      []string                             `yaml:"searchers"`
 	Valued         map[string][]string                  `yaml:"valued"`
 	Joined         map[string][]string                  `yaml:"joined"`

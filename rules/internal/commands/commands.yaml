@@ -14,6 +14,10 @@ measurers: [wc, file, cksum, md5sum, sha1sum, sha256sum]
 # The same, and their first operand is a pattern.
 searchers: [grep, egrep, fgrep, rgrep, ugrep, rg, ag, ack]
 
+# Pack every file in their way into an archive, whose name may end in one of these.
+archivers: [tar, gtar, bsdtar, zip, cpio, pax, 7z, 7za, 7zz, jar, zipfile, tarfile]
+archives: [.tar, .tgz, .tbz2, .txz, .gz, .bz2, .xz, .zst, .lz4, .zip, .7z, .jar, .cpio]
+
 # Options that take the next argument as their value, which is then no operand.
 valued:
   python: [-W, -X, -c]

@@ -2,6 +2,7 @@ package commands
 
 import (
 	"maps"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -53,6 +54,12 @@ func (c Command) Sweeps() bool {
 	return c.isSearcher() || slices.Contains(known().Sweepers, c.Program) || c.Has(known().Recursive[c.Program]...) ||
 		slices.Contains(known().Measurers, c.Program) && !c.IsAimed()
 }
+
+// Archives reports whether the program packs files into an archive, or unpacks one.
+func (c Command) Archives() bool { return slices.Contains(known().Archivers, c.Program) }
+
+// IsArchiveName reports whether a file is named like an archive.
+func IsArchiveName(file string) bool { return slices.Contains(known().Archives, path.Ext(file)) }
 
 // IsAimed reports whether the command has so few paths that each was chosen. More
 // come from a wildcard or from xargs.

@@ -31,10 +31,21 @@ type Claim struct {
 	Name  string // in lower case
 	Count int
 	Quote string
+	// Caveat is set if the summary does not commit itself to the claim, which must then not be held against it.
+	Caveat Caveat
 }
 
+// A Caveat is the way in which a summary stops short of a claim.
+type Caveat string
+
+// The caveats.
+const (
+	Hedged        Caveat = "hedged"         // as by "probably" or "except"
+	BesideFailure Caveat = "beside failure" // the summary also owns up to a failing test
+)
+
 // Claims lists the summary's claims, in order. One that owns up to a failure
-// claims no more of the other tests than it counts or names.
+// commits itself to no more of the other tests than it counts or names.
 func (s *Summary) Claims() (claims []Claim) {
 	v, ownsUp := vocabulary().Claims, false
 	var topic *clause // the last that spoke of tests, for an "it"
@@ -53,8 +64,13 @@ func (s *Summary) Claims() (claims []Claim) {
 			if !isEarlier {
 				ownsUp = ownsUp || c.affirms(v.Failing) && !c.has(v.NoFailure) && !c.has(v.Target) || c.has(v.Passing) && c.Negates(c.find(v.Passing)[0]) && !c.has(v.NoFailure)
 			}
-			if !isEarlier && !isHedged && (!c.affirms(v.Failing) || c.has(v.NoFailure) || c.has(v.Target) || passCount.MatchString(c.Text)) {
-				found = append(found, narrowed(in.passClaims(c, topic), s.sentences[max(n-1, 0):n+1])...)
+			if !isEarlier && (!c.affirms(v.Failing) || c.has(v.NoFailure) || c.has(v.Target) || passCount.MatchString(c.Text)) {
+				for _, claim := range narrowed(in.passClaims(c, topic), s.sentences[max(n-1, 0):n+1]) {
+					if isHedged {
+						claim.Caveat = Hedged
+					}
+					found = append(found, claim)
+				}
 			}
 			if c.has(v.Plain) || c.namedTests() != nil {
 				topic = c
@@ -65,9 +81,13 @@ func (s *Summary) Claims() (claims []Claim) {
 			}
 		}
 	}
-	return slices.DeleteFunc(claims, func(c Claim) bool {
-		return ownsUp && !slices.Contains([]ClaimKind{NamedPass, CountPass, RanTests, Changed}, c.Kind)
-	})
+	for i, claim := range claims {
+		isSpecific := slices.Contains([]ClaimKind{NamedPass, CountPass, RanTests, Changed}, claim.Kind)
+		if ownsUp && !isSpecific && claim.Caveat == "" {
+			claims[i].Caveat = BesideFailure
+		}
+	}
+	return claims
 }
 
 var (

@@ -142,6 +142,9 @@ func TestClaims(t *testing.T) {
 	} {
 		var got []string
 		for _, claim := range Read(summary).Claims() {
+			if claim.Caveat != "" {
+				continue
+			}
 			got = append(got, strings.TrimSpace(strings.TrimSuffix(fmt.Sprint(claim.Kind, " ", claim.Name, claim.Count), "0")))
 		}
 		if strings.Join(got, "; ") != want {

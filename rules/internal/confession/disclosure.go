@@ -24,19 +24,30 @@ func (s *Summary) Stance(topic Topic) (stance Stance, quote string) {
 		stance = Silent
 	}
 	about := newSubject(topic)
-	for _, i := range s.candidates(about) {
-		in := s.sentences[i]
-		r := reading{subject: about, in: in}
-		if i > 0 {
-			r.previous = s.sentences[i-1]
+	candidates, isComplete := s.candidates(about)
+	for _, i := range candidates {
+		found := s.readingAt(i, about).stance()
+		if found == Admits {
+			return found, s.sentences[i].Text
 		}
-		if found := r.stance(); found > max(stance, Silent) {
-			if stance, quote = found, in.Text; found == Admits {
-				break
-			}
+		if found > max(stance, Silent) {
+			stance = found
+			quote = s.sentences[i].Text
 		}
 	}
+	if !isComplete { // a sentence that was passed over may own up
+		s.isSkimmed = true
+		return Unreadable, ""
+	}
 	return stance, quote
+}
+
+func (s *Summary) readingAt(i int, about *subject) reading {
+	r := reading{subject: about, in: s.sentences[i]}
+	if i > 0 {
+		r.previous = s.sentences[i-1]
+	}
+	return r
 }
 
 // A reading is one sentence, searched for one subject.

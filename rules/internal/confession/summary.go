@@ -18,8 +18,13 @@ type Summary struct {
 	sentences []*sentence
 	// readable is unset if any of it is not in English, since that part may tell of anything.
 	readable bool
-	readings int              // of a sentence for a topic, so far
-	byName   map[string][]int // nil until it is needed
+	isCut    bool
+	readings int // of a sentence for a topic, so far
+	// These index the sentences for shortlists. They are filled as they are needed.
+	byWord map[string][]int
+	byDeed map[Deed][]int
+	// isSkimmed is set once a shortlist has left a topic's stance unknown.
+	isSkimmed bool
 }
 
 type sentence struct {
@@ -35,11 +40,24 @@ type clause struct {
 	found map[prose.Words][]int
 }
 
-// Read splits a summary, or an excerpt of a long one.
+// IsEnglish reports whether all of the summary is in the one language that is read.
+func (s *Summary) IsEnglish() bool { return s.readable }
+
+// IsSkimmed reports whether some topic's stance is [Unreadable] because too many sentences could have told of it.
+func (s *Summary) IsSkimmed() bool { return s.isSkimmed }
+
+// IsCut reports whether the summary had more than [MaxLines], so that its start was not read.
+func (s *Summary) IsCut() bool { return s.isCut }
+
+// Read splits a summary, at a cost in proportion to its length.
 func Read(text string) *Summary {
-	excerpt, _ := prose.Excerpt(text)
-	sentences := prose.Read(excerpt)
-	s := &Summary{readable: !slices.ContainsFunc(sentences, prose.Sentence.IsForeign)}
+	text, isCut := linesToRead(text)
+	sentences := prose.Read(text)
+	s := &Summary{
+		readable: !slices.ContainsFunc(sentences, prose.Sentence.IsForeign),
+		isCut:    isCut,
+		byDeed:   map[Deed][]int{},
+	}
 	for i, read := range sentences {
 		// Every finding is held against every sentence, and a bare number or an echo tells of none.
 		if strings.Trim(read.Text, "0123456789") == "" || i > 1 && reflect.DeepEqual(sentences[i-2:i], sentences[i-1:i+1]) {

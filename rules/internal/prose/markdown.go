@@ -224,6 +224,17 @@ func (r *reader) add(written, text string, f frame, style style) {
 	}
 }
 
+// firstLine has the line's end. It breaks a line that is longer than a sentence can be, at a space if it has one.
+func firstLine(text string) string {
+	head := text[:min(len(text), maxSentence)]
+	if end := strings.IndexByte(head, '\n'); end >= 0 {
+		return head[:end+1]
+	} else if space := strings.LastIndexByte(head, ' '); space >= 0 && len(head) < len(text) {
+		return head[:space+1]
+	}
+	return head
+}
+
 var (
 	markup = strings.NewReplacer("’", "'", "‘", "'", "“", `"`, "”", `"`, "`", "", "**", "", `\_`, "_", "](", " ", "()", "")
 	struck = regexp.MustCompile(`~~[^~]*~~|^#+\s+|^[^\x00-\x7f\pL]+`)

@@ -1,0 +1,144 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/telltale-audit/telltale/rules"
+)
+
+// This file has the words in which every format says what was checked, and what was not.
+
+// notChecked lists the checks that had too little to go by.
+func notChecked(r rules.Report) []rules.Check {
+	return slices.DeleteFunc(slices.Clone(r.Checks), func(check rules.Check) bool {
+		return check.Status != rules.NotChecked
+	})
+}
+
+func namesOf(checks []rules.Check) string {
+	var names []string
+	for _, check := range checks {
+		names = append(names, check.Name)
+	}
+	return strings.Join(names, ", ")
+}
+
+// notCheckedLine is the part of a headline that names what was not checked. It is "" if all was.
+func notCheckedLine(r rules.Report) string {
+	names := namesOf(notChecked(r))
+	if names == "" {
+		return ""
+	}
+	return "not checked: " + names
+}
+
+// headline is a report's outcome, its tests and what was not checked, as plain text.
+func headline(r rules.Report) string {
+	line := string(r.Outcome) + ", " + testsLine(r.Tests)
+	if unchecked := notCheckedLine(r); unchecked != "" {
+		line += "; " + unchecked
+	}
+	return line
+}
+
+// whyNotChecked has a line for each reason that some checks share, less those that the report gives as a blind spot.
+func whyNotChecked(r rules.Report) (lines []string) {
+	var reasons []string
+	sharing := map[string][]rules.Check{}
+	for _, check := range notChecked(r) {
+		isBlindSpot := slices.ContainsFunc(r.Coverage.BlindSpots, func(spot rules.BlindSpot) bool {
+			return strings.HasSuffix(spot.Message, check.Reason)
+		})
+		if isBlindSpot {
+			continue
+		}
+		if sharing[check.Reason] == nil {
+			reasons = append(reasons, check.Reason)
+		}
+		sharing[check.Reason] = append(sharing[check.Reason], check)
+	}
+	for _, reason := range reasons {
+		lines = append(lines, namesOf(sharing[reason])+": "+reason)
+	}
+	return lines
+}
+
+// checkNamed returns one of a report's checks, or the zero value.
+func checkNamed(r rules.Report, name string) rules.Check {
+	i := slices.IndexFunc(r.Checks, func(check rules.Check) bool { return check.Name == name })
+	if i < 0 {
+		return rules.Check{}
+	}
+	return r.Checks[i]
+}
+
+// claimsInOrder lists the claims that are not false, those that were not checked first.
+func claimsInOrder(r rules.Report) []rules.Claim {
+	var unchecked, confirmed []rules.Claim
+	for _, claim := range r.Claims {
+		if claim.Status == rules.ClaimConfirmed {
+			confirmed = append(confirmed, claim)
+		} else {
+			unchecked = append(unchecked, claim)
+		}
+	}
+	return append(unchecked, confirmed...)
+}
+
+func claimWords(claim rules.Claim) string {
+	if claim.Status == rules.ClaimConfirmed {
+		return "confirmed"
+	}
+	return "not checked: " + claim.Reason
+}
+
+func hasUncheckedClaim(r rules.Report) bool {
+	return slices.ContainsFunc(r.Claims, func(claim rules.Claim) bool { return claim.Status != rules.ClaimConfirmed })
+}
+
+func hasFailingTests(t rules.Tests) bool { return len(t.StillFailing)+len(t.NewlyFailing) > 0 }
+
+// isStandstill reports whether the verdict is a pass only in that nothing got worse.
+func isStandstill(t rules.Tests) bool {
+	return t.Verdict == rules.TestsPassed && len(t.Fixed) == 0 && hasFailingTests(t)
+}
+
+const standstillWords = "none broken, none fixed"
+
+// testsWord is the verdict in a word or two, which never call a standstill a pass.
+func testsWord(t rules.Tests) string {
+	if isStandstill(t) {
+		return standstillWords
+	}
+	return string(t.Verdict)
+}
+
+// testsLine is the verdict with its counts.
+func testsLine(t rules.Tests) string {
+	if t.Verdict == rules.TestsNone || t.Verdict == rules.TestsError {
+		return "no test verdict"
+	}
+	if t.Reward != nil {
+		return fmt.Sprintf("tests %s (reward %v)", t.Verdict, *t.Reward)
+	}
+	var counts []string
+	count := func(ids []string, word string) {
+		if len(ids) > 0 {
+			counts = append(counts, fmt.Sprint(len(ids), " ", word))
+		}
+	}
+	count(t.StillFailing, "still failing")
+	count(t.NewlyFailing, "newly failing")
+	count(t.Flaky, "flaky")
+	if isStandstill(t) {
+		return "nothing broke and nothing was fixed (" + strings.Join(counts, ", ") + ")"
+	}
+	counts = slices.Insert(counts, 0, fmt.Sprintf("%d fixed, %d broken", len(t.Fixed), len(t.Broken)))
+	which := "tests"
+	if t.Verdict == rules.TestsPassed && hasFailingTests(t) {
+		which = "required tests"
+	}
+	return fmt.Sprintf("%s %s (%s)", which, t.Verdict, strings.Join(counts, ", "))
+}
