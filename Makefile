@@ -76,6 +76,7 @@ test-long: test-cross $(NPM)/installed
 	go test -count=1 ./internal/content ./internal/patch ./internal/model ./internal/task ./internal/toolset ./internal/wire ./internal/workspace ./rules -rapid.checks=3000
 	CGO_ENABLED=1 go test -count=1 -timeout 30m -race ./...
 	go test -run '^$$' -fuzz FuzzParse -fuzztime 20s ./internal/task
+	go test -run '^$$' -fuzz FuzzIDs -fuzztime 20s ./internal/verdict
 	go test -run '^$$' -fuzz FuzzParse -fuzztime 20s ./internal/agents
 	go test -run '^$$' -fuzz FuzzParseScript -fuzztime 20s ./internal/model
 	go test -run '^$$' -fuzz FuzzRead -fuzztime 20s ./internal/wire
