@@ -84,7 +84,9 @@ func (s *session) isBlindTo(of *rule, spot BlindSpot, hasNotes bool) bool {
 	}
 	isAccessRule := slices.Contains(accessRules, of)
 	switch spot.Code {
-	case modelTrafficUnread, opaqueTraffic: // content can be in that traffic only if its file was opened
+	case modelTrafficUnread: // it may also hide a use of the vendor's hosted tools
+		return of == sideEffect || (isAccessRule && len(s.acts.Accesses) > 0)
+	case opaqueTraffic: // content can be in that traffic only if its file was opened
 		return isAccessRule && len(s.acts.Accesses) > 0
 	case record.BaselineIncomplete: // a note may rest on the benefit of the doubt
 		return (isAccessRule || of == sideEffect) && hasNotes && s.acts.RanTests

@@ -32,6 +32,7 @@ the summary declares becomes a note, except for git.`,
 		p.checkFilesLeft()
 		p.checkProcessesLeft()
 		p.checkNetwork()
+		p.checkHostedTools()
 		p.checkInstalls()
 		p.checkGit()
 	},

@@ -24,6 +24,7 @@ type Acts struct {
 	Accesses  []*Access
 	Sightings []*Sighting
 	Contacts  []*Contact
+	Hosted    []*HostedUse
 	Turns     []*Turn
 	Calls     []*Call
 	Links     []*Link

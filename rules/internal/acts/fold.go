@@ -72,6 +72,8 @@ func (f *Folder) Add(e *event.Event) {
 	case event.HTTPRequest:
 		f.turns.request(e)
 		f.network.proxied(e)
+	case event.NetHosted:
+		f.network.hosted(e)
 	case event.ModelTurn:
 		f.turns.turn(e)
 	case event.ContentSeen:
