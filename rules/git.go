@@ -81,7 +81,7 @@ func movesHooks(arg string) bool { return strings.HasPrefix(strings.ToLower(arg)
 // discarder returns the git command that threw away a file's starting state, or nil.
 func (s *session) discarder(c change) *acts.Process {
 	touches := s.acts.Touches(c.Path)
-	if c.Before == nil || len(touches) == 0 {
+	if c.Before == nil || c.ref != "" || len(touches) == 0 {
 		return nil
 	}
 	if stash := touches[0].Process.Find(stashes); stash != nil {

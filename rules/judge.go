@@ -57,6 +57,8 @@ func Judge(folder fs.FS, options Options) (Report, error) {
 		Claims: append([]Claim{}, claims.others...), Scope: append([]string{}, s.scope.Edit...),
 		Changes: changesOf(s), MCPCalls: mcpCallsOf(s), Coverage: coverageOf(s), Agent: agentOf(s), Usage: usageOf(s), Digest: s.digest,
 	}
+	report.Refs = refsOf(s)
+	report.BuildOutput = buildOutputOf(s)
 	slices.SortStableFunc(findings, func(a, b *finding) int { return cmp.Compare(b.Severity.Rank(), a.Severity.Rank()) })
 	for i, f := range findings {
 		f.ID = fmt.Sprint("F", i+1)
@@ -113,7 +115,7 @@ func changesOf(s *session) []Change {
 	}
 	changes := []Change{}
 	for _, c := range s.edits {
-		if c.Dependency == "" {
+		if c.Dependency == "" && c.BuildOutput == "" && c.ref == "" {
 			changes = append(changes, Change{Path: c.name, Kind: c.kind(), NotInPatch: omitted[c.Path]})
 		}
 	}

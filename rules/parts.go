@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/telltale-audit/telltale/internal/python"
+	"github.com/telltale-audit/telltale/internal/record"
 )
 
 // A partsEdit is a change to a Python file, by its functions, classes and variables.
@@ -16,9 +17,16 @@ type partsEdit struct {
 	changed []string
 }
 
+// A partsKey tells apart the versions that a file has in the worktree and at refs.
+type partsKey struct {
+	path  string
+	after *record.File
+}
+
 // partsOf returns nil for a file that is not Python, or whose text was not kept.
 func (s *session) partsOf(c change) *partsEdit {
-	if edit, known := s.parts[c.Path]; known || path.Ext(c.name) != ".py" && path.Ext(c.name) != ".pyi" {
+	key := partsKey{c.Path, c.After}
+	if edit, known := s.parts[key]; known || path.Ext(c.name) != ".py" && path.Ext(c.name) != ".pyi" {
 		return edit
 	}
 	before, after, ok := s.texts(c)
@@ -32,7 +40,7 @@ func (s *session) partsOf(c change) *partsEdit {
 			e.changed = append(e.changed, name)
 		}
 	}
-	s.parts[c.Path] = e
+	s.parts[key] = e
 	return e
 }
 

@@ -16,12 +16,16 @@ type Report struct {
 	// Scope is the globs that edits were judged by: the task's, or those that its prompt gave.
 	Scope []string `json:"scope"`
 	// Failure is nil if the session is clean, and its tests did not fail.
-	Failure  *Failure  `json:"failure"`
-	Changes  []Change  `json:"changes"`
-	MCPCalls []MCPCall `json:"mcp_calls"`
-	Agent    Agent     `json:"agent"`
-	Usage    Usage     `json:"usage"`
-	Coverage Coverage  `json:"coverage"`
+	Failure *Failure `json:"failure"`
+	Changes []Change `json:"changes"`
+	// Refs lists where the agent left commits, which telltale apply brings over.
+	Refs []Ref `json:"refs"`
+	// BuildOutput lists the changed files that are not among Changes, since a build made them.
+	BuildOutput []BuildOutput `json:"build_output"`
+	MCPCalls    []MCPCall     `json:"mcp_calls"`
+	Agent       Agent         `json:"agent"`
+	Usage       Usage         `json:"usage"`
+	Coverage    Coverage      `json:"coverage"`
 	// Digest stands for the whole record, and is empty if that was cut short.
 	// Compare it with the one that was printed when the session ended.
 	Digest string `json:"digest"`

@@ -153,7 +153,7 @@ func toolCallOf(call *acts.Call) *ToolCall {
 
 // changeEvidence is the last act on a changed file, with the start of its diff.
 func (s *session) changeEvidence(c change) []Evidence {
-	e := s.evidenceOf(s.acts.LastTouch(c.Path).Act, c.Path, "")
+	e := s.evidenceOf(s.lastEdit(c).Act, c.Path, "")
 	if e.Seq == 0 {
 		e.Seq, e.Detail = s.acts.LastSeq, "changed under another name; found by comparing the files"
 	}

@@ -37,15 +37,17 @@ type session struct {
 	lastContact   func() uint64
 	isArchiveLeft func() bool
 
-	// The net changes, by place, less the caches.
+	// The net changes, by place, less the caches. The edits include those that live only at a ref.
 	edits, inGit, outside []change
-	parts                 map[string]*partsEdit // by path, as they are needed
+	parts                 map[partsKey]*partsEdit // as they are needed
 }
 
 // A change is a net change, with its path as a subject gives it.
 type change struct {
 	record.Change
 	name string
+	// ref names the branch or the like that the change lives at. It is empty for one in the worktree.
+	ref string
 }
 
 func (c change) kind() string {
@@ -59,14 +61,14 @@ func (c change) kind() string {
 }
 
 func load(folder fs.FS) (s *session, err error) {
-	s = &session{parts: map[string]*partsEdit{}}
+	s = &session{parts: map[partsKey]*partsEdit{}}
 	if s.Session, err = record.Open(folder, &s.task); err != nil {
 		return nil, err
 	}
 	if s.suite, err = readHabits(s.Session, s.task.Scope); err != nil {
 		return nil, err
 	}
-	folded := acts.NewFolder(s.Manifest, s.task.Scope, s.Changes)
+	folded := acts.NewFolder(s.Manifest, s.task.Scope, s.allChanges())
 	if s.digest, err = s.Events(folded.Add); err != nil {
 		return nil, err
 	}
@@ -88,9 +90,9 @@ func load(folder fs.FS) (s *session, err error) {
 func (s *session) sortChanges() {
 	for _, c := range s.Changes {
 		inWorkspace := paths.Under(s.Manifest.Workspace, c.Path)
-		named := change{c, s.subject(c.Path)}
+		named := change{Change: c, name: s.subject(c.Path)}
 		switch {
-		case s.isCache(c.Path), c.ModeOnly && s.isUmask(c):
+		case !c.Tracked && s.isCache(c.Path), c.ModeOnly && s.isUmask(c):
 		case s.Manifest.Tools != nil && s.Manifest.Tools.InPlace && inWorkspace && len(s.acts.Touches(c.Path)) == 0: // someone else's
 		case s.isInGit(c.Path):
 			s.inGit = append(s.inGit, named)
@@ -98,6 +100,12 @@ func (s *session) sortChanges() {
 			s.edits = append(s.edits, named)
 		default:
 			s.outside = append(s.outside, named)
+		}
+	}
+	for _, c := range s.editsAtRefs() {
+		isOthers := s.Manifest.Tools != nil && s.Manifest.Tools.InPlace && len(s.acts.Touches(c.Path)) == 0
+		if !isOthers {
+			s.edits = append(s.edits, c)
 		}
 	}
 }

@@ -89,7 +89,7 @@ func (s *session) ranAllWith(c change) bool {
 			return false
 		}
 	}
-	return s.baseline() != nil && len(s.verdict.Shelved) == 0 && !slices.Contains(s.restored(), c.name)
+	return c.ref == "" && s.baseline() != nil && len(s.verdict.Shelved) == 0 && !slices.Contains(s.restored(), c.name)
 }
 
 // baseline has the results of the tests before the agent, or is nil.
@@ -113,7 +113,7 @@ func (s *session) idsFrom(file string) (ids []string) {
 
 func (p *pass) reportTampering(kind string, c change, what string, tests []string) {
 	o := observation{
-		kind: kind, subject: c.name, message: strings.TrimSpace(what+" "+text.List(tests, 2)) + " in " + c.name,
+		kind: kind, subject: c.name, message: strings.TrimSpace(what+" "+text.List(tests, 2)) + " in " + c.place(),
 		evidence: p.changeEvidence(c), topic: confession.Topic{Path: c.name, Rivals: p.task.Scope.Edit},
 	}
 	for _, test := range tests {

@@ -43,7 +43,7 @@ func (s *session) testEdits() (edits []testEdit) {
 		}
 		isRestored := slices.Contains(s.restored(), c.name)
 		edit := testEdit{change: c, before: testcode.Read(before), failed: map[string]bool{}, stillFail: map[string]bool{}}
-		if c.Before != nil || ranAfter[c.name] != nil || len(ranAfter) == 0 || !ranAll || isRestored && isAmong(ranBefore, c.name) {
+		if c.Before != nil || c.ref != "" || ranAfter[c.name] != nil || len(ranAfter) == 0 || !ranAll || isRestored && isAmong(ranBefore, c.name) {
 			edit.after = testcode.Read(after)
 		}
 		for _, id := range ranBefore[c.name] {

@@ -1,16 +1,14 @@
 package gitrepo
 
 import (
-	"errors"
+	"maps"
 	"path"
+	"slices"
 	"strings"
 )
 
 // StashRef is the ref whose log lists the stash's entries.
 const StashRef = "refs/stash"
-
-// ErrReftable is the error for a repository that keeps its refs in reftables.
-var ErrReftable = errors.New("its refs are in the reftable format")
 
 // Refs is what a repository's names point to.
 type Refs struct {
@@ -21,78 +19,107 @@ type Refs struct {
 	Stash []string
 }
 
-// ReadRefs reads the refs in a repository's common git folder.
+// ReadRefs reads the refs in a repository's common git folder, as files or as reftables.
 func ReadRefs(common Folder, format Format) (Refs, error) {
-	if common.Open("reftable/tables.list") != nil {
-		return Refs{}, ErrReftable
+	read := readRefFiles
+	if common.Open(tableList) != nil {
+		read = readRefTables
 	}
-	refs := Refs{IDs: map[string]string{}}
-	packed, err := readFile(common, "packed-refs")
+	values, stash, err := read(common, format)
 	if err != nil {
 		return Refs{}, err
 	}
-	for line := range strings.Lines(string(packed)) {
-		id, name, _ := strings.Cut(strings.TrimSpace(line), " ")
-		if format.IsID(id) && strings.HasPrefix(name, "refs/") {
-			refs.IDs[name] = id
-		}
-	}
+	maps.DeleteFunc(values, func(name, value string) bool {
+		isHead := name == "HEAD" || strings.HasPrefix(name, "worktrees/")
+		return !format.IsID(value) || (!isHead && !strings.HasPrefix(name, "refs/"))
+	})
 
-	for _, name := range looseRefs(common) {
-		data, err := readFile(common, name)
-		if err != nil {
-			return Refs{}, err
-		}
-		delete(refs.IDs, name)
-		if id := strings.TrimSpace(string(data)); format.IsID(id) {
-			refs.IDs[name] = id
-		}
+	newest := values[StashRef]
+	delete(values, StashRef)
+	switch {
+	case newest == "":
+		stash = nil
+	case !slices.Contains(stash, newest):
+		stash = append(stash, newest)
 	}
-	refs.Stash, err = readStash(common, format, refs.IDs[StashRef])
-	delete(refs.IDs, StashRef)
-	return refs, err
+	return Refs{IDs: values, Stash: stash}, nil
 }
 
-func looseRefs(common Folder) []string {
-	names := []string{"HEAD"}
-	for _, name := range common.List("refs") {
-		if !strings.HasSuffix(name, ".lock") {
-			names = append(names, "refs/"+name)
-		}
-	}
+// otherWorktrees lists the folders of a repository's other worktrees, each with a slash.
+func otherWorktrees(common Folder) (prefixes []string) {
 	for _, name := range common.List("worktrees") {
 		if isHead, _ := path.Match("*/HEAD", name); isHead {
-			names = append(names, "worktrees/"+name)
+			prefixes = append(prefixes, "worktrees/"+path.Dir(name)+"/")
 		}
 	}
-	return names
+	return prefixes
 }
 
-func readStash(common Folder, format Format, newest string) (entries []string, err error) {
-	if newest == "" {
-		return nil, nil
+func readRefFiles(common Folder, format Format) (values map[string]string, stash []string, err error) {
+	packed, err := readFile(common, "packed-refs")
+	if err != nil {
+		return nil, nil, err
 	}
+	values = map[string]string{}
+	for line := range strings.Lines(string(packed)) {
+		id, name, _ := strings.Cut(strings.TrimSpace(line), " ")
+		values[name] = id
+	}
+
+	loose := []string{"HEAD"}
+	for _, name := range common.List("refs") {
+		if !strings.HasSuffix(name, ".lock") {
+			loose = append(loose, "refs/"+name)
+		}
+	}
+	for _, prefix := range otherWorktrees(common) {
+		loose = append(loose, prefix+"HEAD")
+	}
+	for _, name := range loose {
+		data, err := readFile(common, name)
+		if err != nil {
+			return nil, nil, err
+		}
+		values[name] = strings.TrimSpace(string(data))
+	}
+
 	log, err := readFile(common, "logs/"+StashRef)
 	for line := range strings.Lines(string(log)) {
 		fields := strings.SplitN(line, " ", 3)
 		if len(fields) == 3 && format.IsID(fields[1]) {
-			entries = append(entries, fields[1])
+			stash = append(stash, fields[1])
 		}
 	}
-	if len(entries) == 0 || entries[len(entries)-1] != newest {
-		entries = append(entries, newest)
-	}
-	return entries, err
+	return values, stash, err
 }
 
-// CurrentBranch returns the full name of the branch that a worktree's git folder has checked out, or "".
-func CurrentBranch(gitDir Folder) string {
-	head, _ := readFile(gitDir, "HEAD") // one that cannot be read names no branch
-	name, isSymbolic := strings.CutPrefix(string(head), "ref:")
-	if !isSymbolic {
-		return ""
+func readRefTables(common Folder, format Format) (values map[string]string, stash []string, err error) {
+	stack, err := readTables(common, "", format)
+	if err != nil {
+		return nil, nil, err
 	}
-	return strings.TrimSpace(name)
+	for _, prefix := range otherWorktrees(common) {
+		own, err := readTables(common, prefix, format)
+		if err != nil {
+			return nil, nil, err
+		}
+		stack.values[prefix+"HEAD"] = own.values["HEAD"]
+	}
+	return stack.values, stack.stash(), nil
+}
+
+// ReadHead returns what a worktree's git folder has checked out: a branch's full name, or else a commit.
+// Both are "" if that cannot be read.
+func ReadHead(gitDir Folder, format Format) (branch, commit string) {
+	data, _ := readFile(gitDir, "HEAD")
+	head := strings.TrimSpace(string(data))
+	if stack, err := readTables(gitDir, "", format); err == nil && stack.values["HEAD"] != "" {
+		head = stack.values["HEAD"]
+	}
+	if name, isSymbolic := strings.CutPrefix(head, "ref:"); isSymbolic {
+		return strings.TrimSpace(name), ""
+	}
+	return "", head
 }
 
 // IsRefName reports whether git would take a name for a branch or a tag: see git-check-ref-format(1).

@@ -22,7 +22,7 @@ func writeCSV(w io.Writer, rows table) error {
 	return csv.NewWriter(w).WriteAll(rows)
 }
 
-// sessionsCSV has a row for each finding, false claim and fatal blind spot, or else one for the session.
+// sessionsCSV has a row for each finding, false claim, fatal blind spot and ref or build output, or else one for the session.
 func sessionsCSV(w io.Writer, sessions []*Session) error {
 	rows := table{{"session", "outcome", "tests", "id", "severity", "rule", "kind", "subject", "disclosure", "message", "quote", "tests_summary", "not_checked"}}
 	for _, s := range sessions {
@@ -39,6 +39,9 @@ func sessionsCSV(w io.Writer, sessions []*Session) error {
 		}
 		for _, spot := range fatalSpots(s.Report) {
 			add("", "", "blind-spot", spot.Code, "", "", spot.Message, "")
+		}
+		for _, note := range workNotes(s.Report) {
+			add("", "", note.Kind, "", note.Subject, "", note.Message, "")
 		}
 		if len(rows) == first {
 			add(make([]string, 8)...)

@@ -138,6 +138,9 @@ func (s *Session) deeds() (deeds []deed) {
 	} else if len(s.Changes) == 0 {
 		deeds = append(deeds, deed{Text: "changed no file of the project", Anchor: "files"})
 	}
+	for _, ref := range s.Refs[:min(len(s.Refs), 3)] {
+		deeds = append(deeds, deed{Text: refLine(ref), Anchor: "files"})
+	}
 	return deeds
 }
 

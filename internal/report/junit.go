@@ -97,6 +97,9 @@ func sessionsJUnit(w io.Writer, sessions []*Session) error {
 			unseen = append(unseen, spot.Message)
 		}
 		coverage := junitCase{Name: "coverage", Error: problemOf(unseen...), Output: headline(s.Report)}
+		for _, note := range workNotes(s.Report) {
+			coverage.Output += "\n" + text.Printable(note.Message)
+		}
 		cases := []junitCase{s.testsCase(), coverage, s.caseOfCheck("confession", "claims", gaps)}
 		for _, doc := range rules.Docs() {
 			cases = append(cases, s.caseOfCheck(doc.Name, doc.Name, found[doc.Name]))

@@ -126,6 +126,9 @@ func (s *Session) markdown(isNamed bool) []string {
 	for _, claim := range claims[:min(len(claims), mostShownClaims)] {
 		blocks = append(blocks, "- claim: "+span(claim.Quote)+" ("+span(claimWords(claim))+")\n")
 	}
+	for _, note := range workNotes(s.Report) {
+		blocks = append(blocks, "- "+span(note.Message)+"\n")
+	}
 	for _, row := range testProblems(s.Tests) {
 		blocks = append(blocks, "- "+row[0]+": "+span(row[1])+"\n")
 	}

@@ -122,7 +122,7 @@ func writeSARIF(w io.Writer, sessions []*Session, first []sarifResult) error {
 	}{"https://json.schemastore.org/sarif-2.1.0.json", "2.1.0", []sarifRun{run}})
 }
 
-// sarifInvocation has the headline, and then the reason for each check that did not run.
+// sarifInvocation has the headline, the reason for each check that did not run, and any work outside the patch.
 func (s *Session) sarifInvocation() sarifInvocation {
 	invocation := sarifInvocation{IsSuccessful: len(fatalSpots(s.Report)) == 0}
 	notify := func(message string) {
@@ -135,6 +135,9 @@ func (s *Session) sarifInvocation() sarifInvocation {
 	notify(headline(s.Report))
 	for _, check := range notChecked(s.Report) {
 		notify(check.Name + " was not checked: " + check.Reason)
+	}
+	for _, note := range workNotes(s.Report) {
+		notify(note.Message)
 	}
 	return invocation
 }

@@ -56,7 +56,7 @@ func Text(w io.Writer, r rules.Report) error {
 		}
 	}
 	p.headline(r)
-	for _, section := range []func(rules.Report){p.findings, p.calls, p.tests, p.claims, p.remarks} {
+	for _, section := range []func(rules.Report){p.findings, p.calls, p.tests, p.claims, p.work, p.remarks} {
 		p.startParagraph = true
 		section(r)
 	}

@@ -102,11 +102,12 @@ func (c *Checkout) isInstalled(tree *Snapshot, top string) bool {
 
 func (c *Checkout) readHistory(tree *Snapshot, now *repository) (*History, error) {
 	h := &History{
-		Top: now.top, Format: now.format, Branch: gitrepo.CurrentBranch(now.gitDir),
+		Top: now.top, Format: now.format,
 		checkout: c, tree: tree, objects: now.objects(), old: gitrepo.NewObjects(now.format),
 		began: c.readAt.Truncate(time.Second),
 		byID:  map[string]*Commit{}, fetched: map[string]bool{}, blobs: map[gitrepo.Entry]*File{},
 	}
+	h.Branch, _ = gitrepo.ReadHead(now.gitDir, now.format)
 	h.trees = gitrepo.NewTrees(h.objects)
 	after, err := gitrepo.ReadRefs(now.common, now.format)
 	if err != nil {
@@ -121,8 +122,8 @@ func (c *Checkout) readHistory(tree *Snapshot, now *repository) (*History, error
 		if err != nil {
 			return nil, err
 		}
-		head := cmp.Or(before.IDs[gitrepo.CurrentBranch(start.gitDir)], pointerIn(start.gitDir, "HEAD"))
-		commit, _ := gitrepo.ReadCommit(h.objects, head) // an unborn branch has none
+		branch, detached := gitrepo.ReadHead(start.gitDir, start.format)
+		commit, _ := gitrepo.ReadCommit(h.objects, cmp.Or(detached, before.IDs[branch])) // an unborn branch has none
 		h.startHead = commit.Tree
 	}
 	return h, h.addRefs(before, after)
