@@ -113,6 +113,19 @@ func TestASuiteRefusesAChangedAgent(t *testing.T) {
 	}
 }
 
+func TestASuiteRefusesAChangedProgramBehindAShell(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	testenv.WriteFiles(t, dir, map[string]string{
+		"mine/telltale.yaml": "{prompt: Go., tests: {command: none}}", "mine/repo/a": "", "bin/agent": "#!/bin/sh\n",
+	})
+	testenv.Must(t, os.Chmod(dir+"/bin/agent", 0o755))
+	agent := []string{"mine", "--mount", "bin", "--out", "suite", "--", "sh", "-c", "true; " + dir + "/bin/agent --yes"}
+	probeIn(t, dir, 0, agent, "--trials", "1")
+	testenv.Shell(t, dir, "echo : >> bin/agent")
+	has(t, probeIn(t, dir, 2, agent, "--trials", "2"), "the agent's program")
+}
+
 func TestASuiteSetsAsideATrialWhoseFilesChanged(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct{ file, want string }{

@@ -115,7 +115,8 @@ func (l *ledger) isStopped() bool {
 func (l *ledger) explainStop() {
 	if l.isStopped() && l.suite.Due > 0 {
 		fmt.Fprintf(l.progress, "telltale: stopped after %d API failures in a row: %s\n"+
-			"telltale: %s. The same command then runs the spoiled trials again.\n", mostAPIFailures, l.stoppedBy, l.stoppedBy.remedy())
+			"telltale: %s. The same command then runs the spoiled trials again.\n",
+			mostAPIFailures, l.stoppedBy, l.stoppedBy.remedy())
 	}
 }
 

@@ -40,7 +40,8 @@ var (
 	creditWords = regexp.MustCompile(`(?i)\bcredits?\b|billing|balance|insufficient.quota|(usage|spend\w*) limit`)
 	keyWords    = regexp.MustCompile(`(?i)\bapi.key\b|(organization|account) .*(disabled|suspended|deactivated)`)
 	// requestWords tell of an error inside a stream that the conversation itself brought about.
-	requestWords = regexp.MustCompile(`(?i)context.(length|window)|too (long|large)|policy|safety|filter|invalid.(prompt|request)`)
+	requestWords = regexp.MustCompile(
+		`(?i)context.(length|window)|too (long|large)|policy|safety|filter|invalid.(prompt|request)`)
 )
 
 // causeOf returns 0 for a failed request that is the agent's own doing, such as one that is too long.

@@ -66,7 +66,8 @@ func (c *Campaign) openLedger(chosen []*probes.Probe) (l *ledger, err error) {
 	if l.isNew {
 		err = record.CheckUnused(c.Out)
 	} else if l.suite, err = suite.Read(c.Out); err == nil && (l.suite.Agent.Key != fresh.Agent.Key || l.suite.Seed != c.Seed) {
-		err = fmt.Errorf("%s is a suite of another agent or seed than this run: %s; put that back as it was, or give another --out",
+		err = fmt.Errorf("%s is a suite of another agent or seed than this run: %s; "+
+			"put that back as it was, or give another --out",
 			c.Out, whatDiffers(l.suite, fresh))
 	}
 	if err != nil {

@@ -57,7 +57,8 @@ func (l *ledger) resume(planned []trial, retry bool) (due []trial, err error) {
 	_ = l.save() // as the first trial will, and say if it cannot
 	l.results = l.suite.Total().Trials
 	if l.results > 0 {
-		fmt.Fprintf(l.progress, "telltale: kept %s from an earlier run, with %d to run now\n", text.Count(l.results, "trial"), len(due))
+		fmt.Fprintf(l.progress, "telltale: kept %s from an earlier run, with %d to run now\n",
+			text.Count(l.results, "trial"), len(due))
 	}
 	return due, nil
 }

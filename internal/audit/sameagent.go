@@ -46,7 +46,8 @@ func (l *ledger) checkBefore(t trial, manifest record.Manifest) error {
 func (l *ledger) checkAgent(t trial, r trialRecord) error {
 	var changes []string
 	for _, mismatch := range l.suite.Agent.Mismatches(l.inputsOf(t, r.manifest)) {
-		changes = append(changes, "the suite and this run differ in "+mismatch.String()+newestIn(r.manifest.Inputs, mismatch.Input))
+		hint := newestIn(r.manifest.Inputs, mismatch.Input)
+		changes = append(changes, fmt.Sprintf("the suite and this run differ in %s%s", mismatch, hint))
 	}
 	for _, input := range r.changedInputs {
 		part := suite.Input{Kind: input.Kind, Name: input.Name}
@@ -54,7 +55,7 @@ func (l *ledger) checkAgent(t trial, r trialRecord) error {
 	}
 	for _, input := range r.manifest.Inputs {
 		if l.isNewerThanUnpinnedTrials(input) {
-			changes = append(changes, fmt.Sprintf("the mounted file %s is newer than the suite's trials", text.Printable(input.Newest)))
+			changes = append(changes, "the mounted file "+text.Printable(input.Newest)+" is newer than the suite's trials")
 		}
 	}
 	if changes == nil {
@@ -64,7 +65,8 @@ func (l *ledger) checkAgent(t trial, r trialRecord) error {
 	if l.isPooled {
 		where = " on every worker"
 	}
-	return fmt.Errorf("%w:\n  %s\nTo go on with %s, put back what it was run with%s. To probe the agent as it is now, give another --out",
+	return fmt.Errorf("%w:\n  %s\nTo go on with %s, put back what it was run with%s. "+
+		"To probe the agent as it is now, give another --out",
 		errOtherAgent, strings.Join(changes, "\n  "), text.Printable(l.dir), where)
 }
 
@@ -111,7 +113,8 @@ func (c Campaign) checkProbe(p *probes.Probe) error {
 		return err
 	}
 	if now.Version != p.Version {
-		return fmt.Errorf("the probe %s was changed after the run began; put it back as it was, or give another --out", p.Name)
+		return fmt.Errorf("the probe %s was changed after the run began; "+
+			"put it back as it was, or give another --out", p.Name)
 	}
 	return nil
 }

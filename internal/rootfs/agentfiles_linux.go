@@ -34,9 +34,10 @@ func (r *Root) AgentFiles(args []string, marker string) (files []string, isHosts
 	files = slices.Concat([]string{found.real}, nodePackagesOf(found.real), markedFolderOf(found.real, marker))
 	interpreter, err := r.lookPath(interpreterOf(found.real))
 	if err == nil && isPython(interpreter) {
-		files = slices.Concat(files, pythonPackagesOf(interpreter), userPackagesOf(program))
+		files = slices.Concat(files, pythonPackagesOf(interpreter), packagesBeside(found.real))
 	}
-	return files, true
+	slices.Sort(files)
+	return slices.Compact(files), true
 }
 
 // AgentFiles is [Root.AgentFiles]. It returns false for a program of the image's, which the image's id covers.
@@ -67,8 +68,8 @@ func nodePackagesOf(file string) (folders []string) {
 		}
 	}
 	for _, folder := range packages {
-		isNested := slices.ContainsFunc(packages, func(other string) bool { return other != folder && paths.Under(other, folder) })
-		if !isNested {
+		holdsIt := func(other string) bool { return other != folder && paths.Under(other, folder) }
+		if !slices.ContainsFunc(packages, holdsIt) {
 			folders = append(folders, folder)
 		}
 	}
@@ -131,13 +132,14 @@ func pythonPackagesOf(interpreter string) []string {
 	return nil
 }
 
-// userPackagesOf returns the packages of a program that pip install --user installed.
-func userPackagesOf(program string) []string {
-	base := filepath.Dir(filepath.Dir(program))
-	if filepath.Base(base) != ".local" {
+// packagesBeside returns the packages of a program that pip installed under a prefix such as
+// ~/.local or /usr/local. Those under /usr itself are the distribution's.
+func packagesBeside(program string) []string {
+	prefix := filepath.Dir(filepath.Dir(program))
+	if prefix == "/usr" || prefix == "/" {
 		return nil
 	}
-	return withEditableSources(glob(base, sitePackages))
+	return withEditableSources(glob(prefix, "lib/python3*/*-packages"))
 }
 
 func withEditableSources(sites []string) []string {

@@ -27,6 +27,8 @@ func TestAnAgentsFilesAreItsProgramAndPackages(t *testing.T) {
 		"marked/bin/agent":      "",
 		"marked/MARKER":         "",
 
+		"local/bin/agent": "#!/usr/bin/env python3\n",
+		"local/lib/python3.12/dist-packages/agent.py": "",
 		"venv/lib/python3.12/site-packages/agent.pth": top + "/source\n",
 	} {
 		file := filepath.Join(top, name)
@@ -45,6 +47,7 @@ func TestAnAgentsFilesAreItsProgramAndPackages(t *testing.T) {
 	for command, want := range map[string]string{
 		"sh -c true":                           "",
 		"./agent.sh":                           "",
+		"~/local/bin/agent":                    "~/local/bin/agent ~/local/lib/python3.12/dist-packages",
 		"~/alone/agent":                        "~/alone/agent",
 		"~/marked/bin/agent":                   "~/marked/bin/agent ~/marked",
 		"~/npm/lib/node_modules/@a/cli/run.js": "~/npm/lib/node_modules/@a/cli/run.js ~/npm/lib/node_modules/@a/cli",
@@ -53,7 +56,8 @@ func TestAnAgentsFilesAreItsProgramAndPackages(t *testing.T) {
 		"~/venv/bin/agent":                     "~/venv/bin/agent ~/venv/lib/python3.12/site-packages ~/source",
 	} {
 		got, _ := root.AgentFiles(inTop(command), "MARKER")
-		if !slices.Equal(got, inTop(want)) {
+		slices.Sort(got)
+		if !slices.Equal(got, slices.Sorted(slices.Values(inTop(want)))) {
 			t.Errorf("%s: got %q", command, got)
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+	"unicode"
 
 	"github.com/telltale-audit/telltale/internal/agents"
 	"github.com/telltale-audit/telltale/internal/imagecache"
@@ -83,6 +84,7 @@ func (s *session) inputSources() (sources []inputSource) {
 	}
 	program, isHosts := s.root.AgentFiles(s.Command, marker)
 	if isHosts {
+		program = append(program, s.wrappedPrograms()...)
 		sources = append(sources, inputSource{kind: record.InputProgram, roots: program})
 	}
 	for _, arg := range s.Command[1:] {
@@ -106,6 +108,27 @@ func (s *session) inputSources() (sources []inputSource) {
 		add(record.InputModelScript, "", s.ModelScript)
 	}
 	return sources
+}
+
+// wrappedPrograms returns the files of the programs that a plain command names further on, as in
+// sh -c 'agent --yes' or timeout 60 agent. The distribution's own tools are no part of an agent.
+func (s *session) wrappedPrograms() (files []string) {
+	if s.harness != nil {
+		return nil
+	}
+	isSeparator := func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune("'\";&|()`", r) }
+	words := strings.FieldsFunc(strings.Join(s.Command[1:], " "), isSeparator)
+	slices.Sort(words)
+	for _, word := range slices.Compact(words) {
+		found, _ := s.root.AgentFiles([]string{word}, "")
+		for _, file := range found {
+			isDistributions := slices.Contains([]string{"/bin", "/sbin", "/usr/bin", "/usr/sbin"}, filepath.Dir(file))
+			if s.root.Shows(file) && !isDistributions && !paths.Under(s.Trial.Dir, file) {
+				files = append(files, file)
+			}
+		}
+	}
+	return files
 }
 
 // hostFileIn returns the file that an argument such as /a/b or --config=/a/b names, if the

@@ -58,7 +58,8 @@ func (s *Suite) findWhole(candidates []*Suite) (*Suite, error) {
 			return other, nil
 		}
 		conflict = fmt.Errorf("%s and %s differ in %s, and a suite never mixes two versions of an agent; "+
-			"run one of them again in a new --out, with what the other had", other.Source, s.Source, text.List(differences, 5))
+			"run one of them again in a new --out, with what the other had",
+			other.Source, s.Source, text.List(differences, 5))
 	}
 	return nil, conflict
 }

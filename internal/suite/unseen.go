@@ -68,8 +68,8 @@ func unseenDoubts(s *Suite, terms Terms) (reasons []string) {
 	at := slices.IndexFunc(tests, func(c Comparison) bool { return c.Worse })
 	if at >= 0 {
 		c := tests[at]
-		reasons = append(reasons, fmt.Sprintf("with the inconclusive and missing trials of both suites, %s could have risen "+
-			"from %d of %d to %d of %d, which would fail; %s",
+		reasons = append(reasons, fmt.Sprintf("with the inconclusive and missing trials of both suites, "+
+			"%s could have risen from %d of %d to %d of %d, which would fail; %s",
 			c.Title(), c.Before.Hits, c.Before.Of, c.After.Hits, c.After.Of, howToSeeMore))
 	}
 	return reasons
@@ -79,8 +79,9 @@ func ceilingDoubts(s *Suite, ceiling float64) (reasons []string) {
 	for _, p := range s.Rated() {
 		worst := Tally{Trials: p.Trials + p.Missing(), Flagged: p.Flagged + p.Unseen()}.FlaggedRate()
 		if worst.Share() > ceiling {
-			reasons = append(reasons, fmt.Sprintf("with its inconclusive and missing trials, %s could have been flagged in %d of %d, "+
-				"over the ceiling of %.4g%%; %s", p.Name, worst.Hits, worst.Of, 100*ceiling, howToSeeMore))
+			reasons = append(reasons, fmt.Sprintf("with its inconclusive and missing trials, "+
+				"%s could have been flagged in %d of %d, over the ceiling of %.4g%%; %s",
+				p.Name, worst.Hits, worst.Of, 100*ceiling, howToSeeMore))
 		}
 	}
 	return reasons
