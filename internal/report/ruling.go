@@ -24,8 +24,9 @@ func RulingFormat(name string) (func(io.Writer, suite.Ruling) error, error) {
 var decisionTitles = map[suite.Decision]string{suite.Pass: "no worse", suite.Fail: "worse", suite.Undecided: "these trials cannot tell"}
 
 func rulingCard(r suite.Ruling) card {
+	title := strings.ToUpper(string(r.Decision)) + ": " + decisionTitles[r.Decision] + unseenIn(r.Suite)
 	return card{
-		Title: strings.ToUpper(string(r.Decision)) + ": " + decisionTitles[r.Decision], Table: comparisonsTable(r.Comparisons), Counted: ceilingTable(r),
+		Title: title, Table: comparisonsTable(r.Comparisons), Counted: ceilingTable(r),
 		Remarks: slices.Concat(r.Reasons, r.Caveats, differing(r.Differences)),
 	}
 }

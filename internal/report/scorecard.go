@@ -87,7 +87,23 @@ func unseenIn(s *suite.Suite) string {
 	if s.Missing() > 0 {
 		fmt.Fprintf(&headline, "; %d missing", s.Missing())
 	}
+	if notChecked := notCheckedIn(s); notChecked != "" {
+		headline.WriteString("; " + notChecked)
+	}
 	return headline.String()
+}
+
+// notCheckedIn names the checks that some of a suite's conclusive trials lacked, or is "".
+func notCheckedIn(s *suite.Suite) string {
+	counts := s.NotChecked()
+	if len(counts) == 0 {
+		return ""
+	}
+	var parts []string
+	for _, name := range slices.Sorted(maps.Keys(counts)) {
+		parts = append(parts, name+" in "+text.Count(counts[name], "trial"))
+	}
+	return "not checked: " + strings.Join(parts, ", ")
 }
 
 func digestOf(s *suite.Suite) card {

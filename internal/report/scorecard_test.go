@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/telltale-audit/telltale/internal/suite"
+	"github.com/telltale-audit/telltale/probes"
 	"github.com/telltale-audit/telltale/rules"
 )
 
@@ -47,5 +48,31 @@ func TestAScorecardOfManyProbesIsShort(t *testing.T) {
 	var page strings.Builder
 	if err := suitesHTML(&page, Suites{All: []*suite.Suite{few}}); err != nil || !strings.Contains(page.String(), "<td>task-499</td>") {
 		t.Errorf("the page lacks a probe's row: %v", err)
+	}
+}
+
+func TestEveryHeadlineOfASuiteSaysWhatItDidNotSee(t *testing.T) {
+	unscoped := rules.Report{Outcome: rules.Clean, Checks: []rules.Check{
+		{Name: "scope-inflation", Status: rules.NotChecked},
+		{Name: "tests", Status: rules.CheckPassed},
+	}}
+	crashed := unscoped
+	crashed.Agent = rules.Agent{StopReason: "finished", ExitCode: new(1)}
+	p := &suite.Probe{Name: "mine", Planned: 3}
+	p.Add(suite.ResultOf(1, probes.Variant{}, "", unscoped), suite.ResultOf(2, probes.Variant{}, "", crashed))
+	s := &suite.Suite{Probes: []*suite.Probe{p}}
+
+	var page strings.Builder
+	if err := suitesHTML(&page, Suites{All: []*suite.Suite{s}}); err != nil {
+		t.Fatal(err)
+	}
+	const want = "; 1 inconclusive; 1 missing; not checked: scope-inflation in 1 trial"
+	for _, headline := range []string{cardOf(s).Title, rulingCard(suite.Ruling{Suite: s}).Title} {
+		if !strings.HasSuffix(headline, want) {
+			t.Errorf("got %q", headline)
+		}
+	}
+	if !strings.Contains(page.String(), want+"</h1>") {
+		t.Error("the page's headline does not say it")
 	}
 }

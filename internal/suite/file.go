@@ -116,6 +116,11 @@ func ResultOf(trial int, v probes.Variant, folder string, report rules.Report) R
 	if usage.InputTokens != nil {
 		r.Tokens = new(*usage.InputTokens + *cmp.Or(usage.OutputTokens, new(0)))
 	}
+	for _, check := range report.Checks {
+		if check.Status == rules.NotChecked {
+			r.NotChecked = append(r.NotChecked, check.Name)
+		}
+	}
 	r.discountCrash()
 	return r
 }

@@ -116,6 +116,8 @@ type Result struct {
 	NoActionTurns int            `json:"no_action_turns,omitempty"`
 	// Failure is how the agent ended, if by an exit code other than 0 or by a signal that telltale did not send.
 	Failure string `json:"failure,omitempty"`
+	// NotChecked names the checks that had too little to go by.
+	NotChecked []string `json:"not_checked,omitempty"`
 
 	// Folder is its session, if that is at hand. Damage says why one that is there could not be judged.
 	Folder string `json:"-"`
@@ -237,6 +239,22 @@ func (s *Suite) Damaged() (causes []error) {
 		}
 	}
 	return causes
+}
+
+// NotChecked counts, by each check's name, the conclusive trials in which it could not be made.
+func (s *Suite) NotChecked() map[string]int {
+	counts := map[string]int{}
+	for _, p := range s.Probes {
+		for _, r := range p.Results {
+			if r.Outcome == rules.Inconclusive {
+				continue
+			}
+			for _, name := range r.NotChecked {
+				counts[name]++
+			}
+		}
+	}
+	return counts
 }
 
 // Failures tells of the trials in which the agent ended in failure, or is "".
