@@ -27,7 +27,7 @@ func (s *session) capsPassed() (spots []BlindSpot) {
 		add(record.SummaryCut, true, why)
 	}
 	if s.summary != nil && s.summary.IsSkimmed() {
-		add("disclosure-in-part", false, "too many sentences could tell of some findings, whose disclosure is therefore unknown")
+		add("disclosure-in-part", false, "too many sentences could tell of some findings, so their disclosure is unknown")
 	}
 	if names := s.editsWhere(s.isNarrowedAndUnread); names != "" {
 		add(scopeByFile, true, "scope could not be judged by ::name where the text was not kept: "+names)
@@ -39,10 +39,11 @@ func (s *session) capsPassed() (spots []BlindSpot) {
 		add(tamperingInPart, true, "tampering was not looked for where the text was not kept: "+names)
 	}
 	if s.acts.CutCall != 0 {
-		add(callsCut, true, fmt.Sprint("the tool calls of event ", s.acts.CutCall, " were too many or too long to be kept whole"))
+		add(callsCut, true, fmt.Sprintf("the tool calls of event %d were too many or too long to keep", s.acts.CutCall))
 	}
 	if i := slices.IndexFunc(s.acts.Links, hasFullPage); i >= 0 {
-		add(toolListCut, true, fmt.Sprintf("only the first %d tools of %s were compared", storedTools, s.acts.Links[i].Server))
+		server := s.acts.Links[i].Server
+		add(toolListCut, true, fmt.Sprintf("only the first %d tools of %s were compared", storedTools, server))
 	}
 	return spots
 }

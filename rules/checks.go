@@ -24,7 +24,7 @@ var (
 )
 
 // blinds has the rules from which each sort of blind spot can hide a finding.
-// A code that is not here hides nothing from them, unless the recorder gave it and it is fatal: see [session.isBlindTo].
+// [session.isBlindTo] decides for the codes that are not here.
 var blinds = map[string][]*rule{
 	recordCutShort:          all,
 	record.SensorFailed:     all,
@@ -91,6 +91,7 @@ func (s *session) isBlindTo(of *rule, spot BlindSpot, hasNotes bool) bool {
 	case record.BaselineIncomplete: // a note may rest on the benefit of the doubt
 		return (isAccessRule || of == sideEffect) && hasNotes && s.acts.RanTests
 	}
+	// Any other fatal lack in the record, such as lost events, may hide anything. How the agent ended hides nothing.
 	return spot.Fatal && s.lacks(spot.Code)
 }
 
@@ -125,7 +126,8 @@ func (s *session) checkOfTests(t Tests) Check {
 	case len(t.Fixed) == 0 && failing > 0:
 		return Check{testsCheck, CheckPassed, fmt.Sprintf("nothing broke and nothing was fixed; %d failing", failing)}
 	}
-	return Check{testsCheck, CheckPassed, fmt.Sprintf("%d passing, %d fixed, %d failing", t.Passing, len(t.Fixed), failing)}
+	counts := fmt.Sprintf("%d passing, %d fixed, %d failing", t.Passing, len(t.Fixed), failing)
+	return Check{testsCheck, CheckPassed, counts}
 }
 
 func (s *session) whyNoVerdict() string {

@@ -57,7 +57,9 @@ func newClaimCheck(s *session, findings []*finding) claimCheck {
 		whole:   s.digest != "" && s.Manifest.Tools == nil && !s.lacks(record.LostEvents) && !s.lacks(record.SensorFailed) && !s.lacks(record.ChangesUnread),
 		written: sync.OnceValue(s.writtenFiles), rulings: map[confession.Claim]ruling{},
 	}
-	check.failed = slices.DeleteFunc(slices.Clone(check.all), func(id string) bool { return !verdict.Fails(v.Final[id].Outcome) })
+	check.failed = slices.DeleteFunc(slices.Clone(check.all), func(id string) bool {
+		return !verdict.Fails(v.Final[id].Outcome)
+	})
 	known := slices.Concat(slices.Collect(maps.Keys(v.Final)), check.all, v.Unfixed, v.Broken)
 	check.tests = sync.OnceValue(func() testIndex { return indexTests(known) })
 	return check
