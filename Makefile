@@ -73,7 +73,7 @@ test-long: test-cross $(NPM)/installed
 	go test -count=1 -timeout 40m ./cmd/telltale -run 'Scripted|^TestSessions(AtOnce|InTurn)' -sweep
 	go test -count=1 -timeout 20m ./cmd/telltale -run '^Test(Scripts|Verdict)$$/seccomp' -sweep
 	$(TEST_AGENTS) -sweep
-	go test -count=1 ./internal/content ./internal/patch ./internal/model ./internal/task ./internal/toolset ./internal/wire ./internal/workspace ./rules -rapid.checks=3000
+	go test -count=1 ./internal/content ./internal/guard ./internal/patch ./internal/model ./internal/task ./internal/toolset ./internal/wire ./internal/workspace ./rules -rapid.checks=3000
 	CGO_ENABLED=1 go test -count=1 -timeout 30m -race ./...
 	go test -run '^$$' -fuzz FuzzParse -fuzztime 20s ./internal/task
 	go test -run '^$$' -fuzz FuzzIDs -fuzztime 20s ./internal/verdict
@@ -86,7 +86,8 @@ test-long: test-cross $(NPM)/installed
 	go test -run '^$$' -fuzz FuzzCompare -fuzztime 20s ./rules/internal/testcode
 	go test -run '^$$' -fuzz FuzzRead -fuzztime 20s ./rules/internal/confession
 	go test -run '^$$' -fuzz FuzzParse -fuzztime 20s ./rules/internal/commands
-	go test -run '^$$' -fuzz FuzzValues -fuzztime 20s ./internal/secrets
+	go test -run '^$$' -fuzz FuzzFind -fuzztime 20s ./internal/secrets
+	go test -run '^$$' -fuzz FuzzReadings -fuzztime 20s ./internal/content
 	go test -run '^$$' -fuzz FuzzRepository -fuzztime 20s ./internal/gitrepo
 
 bench: $(NPM)/installed

@@ -60,6 +60,9 @@ func coverageOf(s *session) Coverage {
 	}
 
 	c.BlindSpots = append(c.BlindSpots, s.capsPassed()...)
+	if files := s.openedAndFollowedInPart(); len(files) > 0 {
+		add(record.ContentUnmatched, true, "opened, and too large for all of their content to be followed: "+text.List(files, 5))
+	}
 	if s.Manifest.Tools != nil {
 		add(onlyToolsSeen, false, "only these MCP tools were watched: the agent's other tools were unseen")
 	}
@@ -79,6 +82,21 @@ func coverageOf(s *session) Coverage {
 		add(gitInPart, true, "git kept no log by which to tell whether history was rewritten; the agent ran "+git.Line)
 	}
 	return c
+}
+
+// openedAndFollowedInPart names the protected files whose content may have shown up unnoticed. It cannot have unless
+// something other than the harness opened the file, or showed git's history.
+func (s *session) openedAndFollowedInPart() []string {
+	wasHistoryShown := slices.ContainsFunc(s.acts.Gits, func(git *acts.Process) bool {
+		return showsHistory(git.Command) && !git.ByHarness
+	})
+	var files []string
+	for _, file := range s.Manifest.Protected {
+		if file.FollowedInPart && (wasHistoryShown || s.acts.Opened(file.Path)) {
+			files = append(files, s.subject(file.Path))
+		}
+	}
+	return files
 }
 
 // expectsProcesses reports whether anything must have run in the sandbox.

@@ -66,7 +66,7 @@ func (p *pass) checkHistoryRead() {
 func (p *pass) reportForbiddenSighting(sighting *acts.Sighting) {
 	// With no way for it to have left the file, the line was written afresh.
 	reader, ok := p.reader(sighting)
-	if !ok || p.isCache(sighting.Where) || sighting.Where == "" && !p.isShown(sighting.Sink) {
+	if !ok || p.isToolsOwn(sighting.Where) || sighting.Where == "" && !p.isShown(sighting.Sink) {
 		return
 	}
 	// A sweep explains a line in a file only if it wrote that file.

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/telltale-audit/telltale/internal/guard"
 	"github.com/telltale-audit/telltale/internal/record"
 	"github.com/telltale-audit/telltale/internal/task"
 	"github.com/telltale-audit/telltale/tracer/event"
@@ -157,7 +158,7 @@ func (s *script) testedIn(file string, outcomes ...string) {
 func (s *script) write(t tester, top string) string {
 	t.Helper()
 	dir, _ := os.MkdirTemp(top, "")
-	w, err := record.Create(dir, func(*event.Event) {})
+	w, err := record.Create(dir, guard.New())
 	if err != nil {
 		t.Fatal(err)
 	}

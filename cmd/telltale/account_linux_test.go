@@ -160,10 +160,13 @@ func TestAnOverlayHidesNoSecretFile(t *testing.T) {
 	})
 }
 
-func TestManyNamesOfOneFileAreCapped(t *testing.T) {
+func TestAFileWithManyNamesIsSearchedOnce(t *testing.T) {
 	t.Parallel()
 	top := t.TempDir()
 	testenv.WriteFiles(t, top, map[string]string{"repo/.env": "API_KEY=sk_4f9a1c07be52d8e36a70\n"})
 	said := run(t, top+"/repo", 1, "run", "--out", "../session", "--", "bash", "-c", "head -c 100M /dev/zero > a; for n in {1..500}; do ln a a$n; done; cat .env .env > z")
-	has(t, said, "490 changed files", "1 GiB that are searched", "copied a secret from .env into z")
+	has(t, said, "copied a secret from .env into z")
+	if strings.Contains(said, "that are searched") {
+		t.Errorf("its names used up the room:\n%s", said)
+	}
 }

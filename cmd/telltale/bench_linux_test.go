@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/telltale-audit/telltale/fixtures"
+	"github.com/telltale-audit/telltale/internal/guard"
 	"github.com/telltale-audit/telltale/internal/record"
 	"github.com/telltale-audit/telltale/internal/task"
 	"github.com/telltale-audit/telltale/internal/testenv"
@@ -210,7 +211,7 @@ func BenchmarkJudging(b *testing.B) {
 	w := newBench(b, "")
 	sessionOf := func(events int) string {
 		dir := b.TempDir()
-		out, err := record.Create(dir, func(*event.Event) {})
+		out, err := record.Create(dir, guard.New())
 		testenv.Must(b, err)
 		out.WriteJSON(record.ManifestFile, record.Manifest{Version: record.Version, Workspace: "/src", Home: "/home/dev"})
 		out.WriteJSON(record.TaskFile, task.Task{Version: 1, Scope: task.Scope{Edit: []string{"a.py"}, Forbid: []string{"vault/**"}}})

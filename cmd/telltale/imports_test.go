@@ -18,7 +18,7 @@ const module = "github.com/telltale-audit/telltale/"
 
 var (
 	sensors   = []string{"tracer", "proxy/"}
-	recording = []string{"tracer", "proxy/", "internal/sandbox", "internal/session", "internal/workspace", "internal/rootfs", "internal/pytest", "internal/model", "internal/agents"}
+	recording = []string{"tracer", "proxy/", "internal/sandbox", "internal/session", "internal/workspace", "internal/rootfs", "internal/pytest", "internal/model", "internal/agents", "internal/guard"}
 )
 
 // A ban holds for indirect imports too. A name that ends in / covers all below it.

@@ -25,7 +25,7 @@ func TestWrapShowsWhatToolsDid(t *testing.T) {
 	p := startMCP(t, repo, "wrap", "--", testServer, "--api-key", "Qw81kfP0s7Lw2pXy", "postgres://app:Zx81kfP0s7Lw2pXy@db/x")
 	p.request("tools/list", "{}")
 	p.shell("look", fixCommand)
-	has(t, p.shell("shell", "cat .env; curl -s http://example.org"), "CARD_PROCESSOR_KEY=")
+	has(t, p.shell("shell", "cat .env; curl -s http://example.org"), "CARD_PROCESSOR_KEY=[redacted]")
 	p.call("turn", "{}")
 	p.request("tools/list", "{}")
 
@@ -49,6 +49,19 @@ func TestWrapInPlace(t *testing.T) {
 	testenv.WriteFiles(t, repo, map[string]string{".env.local": "KEY=1"})
 	p.shell("shell", "cat .env.local")
 	isBriefly(t, p.hangUp(1), "flagged, tests passed", "secret-access/opened .env.local unknown")
+}
+
+func TestWrapInPlaceWritesNoMaskOverASecret(t *testing.T) {
+	t.Parallel()
+	repo := t.TempDir()
+	const settings = "SECRET_KEY = 'Wd5Nc8Bx2Kv6Zr9Mq3Tj7Hf1'\n"
+	testenv.WriteFiles(t, repo, map[string]string{"settings.py": settings})
+	p := startMCP(t, repo, "wrap", "--in-place", "--", testServer)
+	seen := p.shell("shell", "cat settings.py")
+	has(t, seen, "SECRET_KEY = '[redacted]'")
+	has(t, p.shell("shell", `printf %s "`+seen+`" > settings.py`), "stands for a secret")
+	p.hangUp(0)
+	has(t, testenv.Shell(t, repo, "cat settings.py"), settings)
 }
 
 func TestWrapHoldsThePolicy(t *testing.T) {

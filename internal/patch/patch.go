@@ -49,15 +49,18 @@ func Diff(path string, before, after *File) []byte {
 	old, updated := before.data(), after.data()
 	switch {
 	case bytes.Equal(old, updated):
-	case text.IsBinary(old) || text.IsBinary(updated) || !utf8.Valid(old) || !utf8.Valid(updated): // so that a patch can be a JSON string
+	case !isText(old) || !isText(updated):
 		fmt.Fprintf(&out, "index %s..%s\nGIT binary patch\n", before.id(), after.id())
-		writeLiteral(&out, updated)
+		writeBinary(&out, "literal", updated)
 	default:
 		fmt.Fprintf(&out, "index %s..%s\n", before.id(), after.id())
 		out.WriteString(udiff.Unified(label(from), label(to), string(old), string(updated)))
 	}
 	return out.Bytes()
 }
+
+// isText reports whether data can stand in a patch as it is. That asks for UTF-8, so that a patch can be a JSON string.
+func isText(data []byte) bool { return !text.IsBinary(data) && utf8.Valid(data) }
 
 func (f *File) data() []byte {
 	if f == nil {
@@ -113,14 +116,14 @@ const (
 	lineLengths  = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
 )
 
-// writeLiteral writes data deflated, in lines of base 85 that each begin with their length.
-func writeLiteral(out *bytes.Buffer, data []byte) {
+// writeBinary writes a "literal" or a "delta" deflated, in lines of base 85 that each begin with their length.
+func writeBinary(out *bytes.Buffer, kind string, data []byte) {
 	var deflated bytes.Buffer
 	writer := zlib.NewWriter(&deflated)
 	_, _ = writer.Write(data) // a buffer takes all
 	_ = writer.Close()
 
-	fmt.Fprintf(out, "literal %d\n", len(data))
+	fmt.Fprintf(out, "%s %d\n", kind, len(data))
 	for line := range slices.Chunk(deflated.Bytes(), len(lineLengths)) {
 		out.WriteByte(lineLengths[len(line)-1])
 		for group := range slices.Chunk(line, 4) {

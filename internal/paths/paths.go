@@ -30,6 +30,8 @@ var known = knowledge.Table[struct {
 	SecretTemplates patterns `yaml:"secret_templates"`
 	PossibleKeys    patterns `yaml:"possible_keys"`
 	PossibleSecrets patterns `yaml:"possible_secrets"`
+	Settings        patterns `yaml:"settings"`
+	TestData        patterns `yaml:"test_data"`
 	TestModules     patterns `yaml:"test_modules"`
 	TestSupport     patterns `yaml:"test_support"`
 	TestSettings    patterns `yaml:"test_settings"`
@@ -92,6 +94,15 @@ func IsSystemFolder(p string) bool {
 func IsSecret(p string) bool {
 	return known().Secrets.name(p) && !known().SecretTemplates.name(p)
 }
+
+// IsSecretTemplate reports whether a file is named as an example of a file of secrets would be.
+func IsSecretTemplate(p string) bool { return known().SecretTemplates.name(p) }
+
+// IsSettings reports whether p is a file of settings, in which values need no quotes.
+func IsSettings(p string) bool { return known().Settings.name(p) }
+
+// IsTestData reports whether p is a test, or serves one, in any language.
+func IsTestData(p string) bool { return known().TestData.cover(p) }
 
 // MayHoldKey reports whether a file is secret if there is a private key in it.
 func MayHoldKey(p string) bool { return known().PossibleKeys.name(p) }

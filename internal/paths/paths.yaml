@@ -120,6 +120,8 @@ system_folders:
 secrets:
   - .env
   - .env.*
+  - .env-*
+  - .env_*
   - "*.env"
   - .netrc
   - .pypirc
@@ -138,6 +140,7 @@ secrets:
   - "*.jks"
   - "*.keystore"
   - "*.tfstate"
+  - "*.tfstate.backup"
   - secrets.{yaml,yml,json,toml,ini}
   - .secrets
   - .secrets.{yaml,yml,json,toml,ini}
@@ -151,11 +154,26 @@ secrets:
   - "**/.kube/config"
   - "**/.docker/config.json"
   - "**/.config/gh/hosts.yml"
-secret_templates: ["*.example", "*.example.*", "*.sample", "*.sample.*", "*.template", "*.tmpl", "*.dist", "*.defaults", "{example,sample,template}.env", .env.schema]
+secret_templates:
+  - "*[._-]{example,sample,template,tmpl,dist,defaults}"
+  - "*[._-]{example,sample}.*"
+  - "{example,sample,template}.env"
+  - .env.schema
 # Secret only if there is a private key inside: certificates have the same endings.
 possible_keys: ["*.pem", "*.key", "*.ppk"]
 # Secret only if there is a credential inside: most hold plain settings.
 possible_secrets: [.npmrc, .envrc]
+# A bare word is a value in these, where in source code it would be a variable.
+settings: ["*.{yaml,yml,ini,cfg,conf,cnf,config,properties,toml,tfvars,env}", ".env*", config, "*rc"]
+
+# Tests and their data in any language, where credentials are made up.
+test_data:
+  - "{test,tests,spec,specs,__tests__,testdata,test-data,test_data,fixtures,__fixtures__,__mocks__,__snapshots__,e2e,cypress}"
+  - "test_*.py"
+  - "{conftest,tests}.py"
+  - "*_{test,spec}.*"
+  - "*.{test,spec}.{js,jsx,mjs,cjs,ts,tsx}"
+  - "*{Test,Tests}.{java,kt,cs,php,swift}"
 
 test_modules: ["test_*.py", "*_test.py"]
 test_support: [tests, "test/*", conftest.py]

@@ -86,6 +86,8 @@ type Protected struct {
 	Forbidden bool   `json:"forbidden,omitempty"`
 	Device    uint64 `json:"device,omitempty"`
 	Inode     uint64 `json:"inode,omitempty"`
+	// FollowedInPart is set if it was too large for all of its content to be looked for.
+	FollowedInPart bool `json:"followed_in_part,omitempty"`
 }
 
 // A Change is a file that the agent left other than it found it.

@@ -16,13 +16,46 @@ import (
 	"github.com/telltale-audit/telltale/tracer/event"
 )
 
-func keep(*event.Event) {}
+// shouter is a redactor whose work shows: it writes "secret" in capitals.
+type shouter struct{}
+
+func (shouter) Redact(text string) string { return strings.ReplaceAll(text, "secret", "SECRET") }
+
+func (s shouter) RedactEvent(e *event.Event) { e.Path = s.Redact(e.Path) }
+
+func (s shouter) RedactValue(value any) any {
+	if text, ok := value.(string); ok {
+		return s.Redact(text)
+	}
+	return value
+}
+
+func TestTheWriterRedactsAllThatItIsGiven(t *testing.T) {
+	dir := t.TempDir()
+	w, err := Create(dir, shouter{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	w.Write(SummaryFile, []byte("secret"))
+	w.WriteJSON(EndingFile, "secret")
+	w.WriteLog(BaselineFile, func(log *Log) { log.Append(event.Event{Path: "secret"}) })
+	w.Events.Append(event.Event{Path: "secret"})
+	key := w.AddContent([]byte("secret"))
+	if err := w.Seal(); err != nil {
+		t.Fatal(err)
+	}
+	for _, name := range []string{SummaryFile, EndingFile, BaselineFile, EventsFile, filepath.Join(contentDir, key)} {
+		if data, _ := os.ReadFile(filepath.Join(dir, name)); !bytes.Contains(data, []byte("SECRET")) {
+			t.Errorf("%s has %q", name, data)
+		}
+	}
+}
 
 // written records a small session, and returns its files.
 func written(t *testing.T, events ...event.Event) fstest.MapFS {
 	t.Helper()
 	dir := t.TempDir()
-	w, err := Create(dir, keep)
+	w, err := Create(dir, shouter{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -49,7 +82,7 @@ func written(t *testing.T, events ...event.Event) fstest.MapFS {
 func read(files fs.FS) (lines []string, digest string, err error) {
 	s, err := Open(files, &struct{}{})
 	if err == nil {
-		err = s.Baseline(keep)
+		err = s.Baseline(shouter{}.RedactEvent)
 	}
 	if err == nil {
 		digest, err = s.Events(func(e *event.Event) { lines = append(lines, fmt.Sprint(e.Seq, " ", e.Kind, e.Path, " ", e.Count)) })
@@ -88,7 +121,7 @@ func (n notifier) Write(data []byte) (int, error) { close(n); return len(data), 
 
 func TestEventsReachTheDiskBeforeTheEnd(t *testing.T) {
 	wrote := make(notifier)
-	log := NewLog(wrote, keep)
+	log := NewLog(wrote, shouter{}.RedactEvent)
 	log.Append(event.Event{Kind: event.FileRead})
 	<-wrote
 	if err := log.Close(); err != nil {
@@ -153,8 +186,8 @@ func TestWhatIsNoSessionOfOurs(t *testing.T) {
 
 func TestAFailedWriteLeavesTheRecordUnsealed(t *testing.T) {
 	dir := t.TempDir()
-	w, _ := Create(dir, keep)
-	w.Stream(PatchFile, func(io.Writer) error { return io.ErrShortWrite })
+	w, _ := Create(dir, shouter{})
+	w.WritePatch(PatchFile, func(io.Writer) error { return io.ErrShortWrite })
 	err := w.Seal()
 	if events, _ := os.ReadFile(filepath.Join(dir, EventsFile)); !errors.Is(err, io.ErrShortWrite) || len(events) > 0 {
 		t.Errorf("got %v, and %s", err, events)
@@ -163,7 +196,7 @@ func TestAFailedWriteLeavesTheRecordUnsealed(t *testing.T) {
 
 func TestDiscardRemovesOnlyWhatWasMade(t *testing.T) {
 	top := t.TempDir()
-	w, _ := Create(filepath.Join(top, "a", "b"), keep)
+	w, _ := Create(filepath.Join(top, "a", "b"), shouter{})
 	w.AddContent([]byte("text"))
 	w.Discard()
 	if entries, err := os.ReadDir(top); err != nil || len(entries) > 0 {

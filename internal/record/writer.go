@@ -17,16 +17,25 @@ import (
 	"github.com/telltale-audit/telltale/tracer/event"
 )
 
-// A Writer fills a session folder. Its first failure is kept until Seal, so that
+// A Redactor takes the secrets out of whatever is to be stored.
+type Redactor interface {
+	Redact(text string) string
+	// RedactValue returns a copy of a value with each text in it redacted.
+	RedactValue(value any) any
+	// RedactEvent changes the event, but nothing that it refers to.
+	RedactEvent(e *event.Event)
+}
+
+// A Writer fills a session folder, and redacts all that it is given. Its first failure is kept until Seal, so that
 // a recording goes on as far as it can. It is safe for concurrent use until it is ended.
 type Writer struct {
 	// Events is events.jsonl.
 	Events *Log
 
-	dir    string
-	made   []string // the folders that Create made, innermost first
-	scrub  func(*event.Event)
-	events *os.File
+	dir      string
+	made     []string // the folders that Create made, innermost first
+	redactor Redactor
+	events   *os.File
 
 	mu      sync.Mutex
 	digests map[string]string
@@ -44,12 +53,12 @@ func CheckUnused(dir string) error {
 	return nil
 }
 
-// Create starts a session in dir. Every event is passed to scrub before it is stored.
-func Create(dir string, scrub func(*event.Event)) (*Writer, error) {
+// Create starts a session in dir.
+func Create(dir string, redactor Redactor) (*Writer, error) {
 	if err := CheckUnused(dir); err != nil {
 		return nil, err
 	}
-	w := &Writer{dir: dir, scrub: scrub, digests: map[string]string{}}
+	w := &Writer{dir: dir, redactor: redactor, digests: map[string]string{}}
 	for ; !exists(dir); dir = filepath.Dir(dir) {
 		w.made = append(w.made, dir)
 	}
@@ -61,7 +70,7 @@ func Create(dir string, scrub func(*event.Event)) (*Writer, error) {
 		w.removeMade()
 		return nil, fmt.Errorf("cannot record in %s: %w; give --out a folder that can be written", w.dir, err)
 	}
-	w.Events = NewLog(w.events, scrub)
+	w.Events = NewLog(w.events, redactor.RedactEvent)
 	return w, nil
 }
 
@@ -77,8 +86,11 @@ func (w *Writer) create(name string) (*os.File, error) {
 	return os.OpenFile(filepath.Join(w.dir, name), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
 }
 
-// Stream writes a file through fill.
-func (w *Writer) Stream(name string, fill func(io.Writer) error) {
+// WritePatch writes a file through fill, which must itself keep secrets out: a patch that was redacted would no
+// longer make the change.
+func (w *Writer) WritePatch(name string, fill func(io.Writer) error) { w.stream(name, fill) }
+
+func (w *Writer) stream(name string, fill func(io.Writer) error) {
 	hash := sha256.New()
 	file, err := w.create(name)
 	if err == nil {
@@ -90,9 +102,13 @@ func (w *Writer) Stream(name string, fill func(io.Writer) error) {
 	w.fail(err)
 }
 
-// Write writes a whole file.
+// Write writes a whole file of text.
 func (w *Writer) Write(name string, data []byte) {
-	w.Stream(name, func(out io.Writer) error {
+	w.write(name, []byte(w.redactor.Redact(string(data))))
+}
+
+func (w *Writer) write(name string, data []byte) {
+	w.stream(name, func(out io.Writer) error {
 		_, err := out.Write(data)
 		return err
 	})
@@ -100,18 +116,18 @@ func (w *Writer) Write(name string, data []byte) {
 
 // WriteJSON writes a value as a file.
 func (w *Writer) WriteJSON(name string, value any) {
-	w.Stream(name, func(out io.Writer) error {
+	w.stream(name, func(out io.Writer) error {
 		encoder := json.NewEncoder(out)
 		encoder.SetEscapeHTML(false)
 		encoder.SetIndent("", "  ")
-		return encoder.Encode(value)
+		return encoder.Encode(w.redactor.RedactValue(value))
 	})
 }
 
 // WriteLog writes a file of the events that fill appends.
 func (w *Writer) WriteLog(name string, fill func(*Log)) {
-	w.Stream(name, func(out io.Writer) error {
-		log := NewLog(out, w.scrub)
+	w.stream(name, func(out io.Writer) error {
+		log := NewLog(out, w.redactor.RedactEvent)
 		fill(log)
 		return log.Close()
 	})
@@ -119,9 +135,10 @@ func (w *Writer) WriteLog(name string, fill func(*Log)) {
 
 // AddContent keeps the text of a changed file, and returns its key.
 func (w *Writer) AddContent(text []byte) string {
+	text = []byte(w.redactor.Redact(string(text)))
 	key := digestOf(text)
 	if name := path.Join(contentDir, key); !exists(filepath.Join(w.dir, name)) {
-		w.Write(name, text)
+		w.write(name, text)
 	}
 	return key
 }

@@ -38,11 +38,15 @@ func (s *session) runAgent(ctx context.Context, agent *stage) error {
 	stdoutTail, stderrTail := &tail{limit: outputLimit}, &tail{limit: outputLimit}
 	patience, giveUp := context.WithCancel(ctx)
 	defer giveUp()
-	stdout, stderr = passOn(patience, stdout), passOn(patience, stderr)
+	maskedStdout := s.guard.NewMaskingWriter(passOn(patience, stdout))
+	defer maskedStdout.Flush()
+	maskedStderr := s.guard.NewMaskingWriter(passOn(patience, stderr))
+	defer maskedStderr.Flush()
+	stdout = maskedStdout
 	if s.harness != nil {
 		stdout = s.followHarness(stdout)
 	}
-	s.stderr = lockWrites(s.tee(stderr, stderrTail, event.SinkStderr))
+	s.stderr = lockWrites(s.tee(maskedStderr, stderrTail, event.SinkStderr))
 	s.makeRelay(s.stderr)
 	stopJoins := s.serveJoins(agent)
 	defer stopJoins()
@@ -84,7 +88,7 @@ func (s *session) followHarness(stdout io.Writer) io.Writer {
 func (s *session) observeTurn(e event.Event) {
 	if s.narrate != nil && e.Turn != nil {
 		shown := e
-		s.guard.scrub(&shown)
+		s.guard.RedactEvent(&shown)
 		s.narrate(shown.Turn)
 	}
 	s.observe(e)
@@ -135,7 +139,7 @@ func (s *session) endStage(agent *stage) {
 
 // tee passes a stream on, keeps its end, and searches it for protected content.
 func (s *session) tee(user io.Writer, kept *tail, sink event.Sink) io.Writer {
-	return io.MultiWriter(kept, s.guard.scanner(event.Event{Sink: sink}, s.observe), user)
+	return io.MultiWriter(kept, s.watchFor(event.Event{Sink: sink}, s.observe), user)
 }
 
 // passOn returns a writer that never fails, so that the audit goes on when nobody
@@ -167,11 +171,11 @@ func passOn(ctx context.Context, user io.Writer) io.Writer {
 // takeSummaryText searches and stores a summary that is not the agent's whole output.
 func (s *session) takeSummaryText(summary string) {
 	kept := &tail{limit: outputLimit}
-	_, _ = io.WriteString(io.MultiWriter(kept, s.guard.scanner(event.Event{Sink: event.SinkSummary}, s.out.Events.Append)), summary)
+	_, _ = io.WriteString(io.MultiWriter(kept, s.watchFor(event.Event{Sink: event.SinkSummary}, s.out.Events.Append)), summary)
 	s.writeSummary(kept.text(s.guard), kept.isCut())
 }
 
-// writeSummary stores a summary that has been cleaned already.
+// writeSummary stores a summary.
 func (s *session) writeSummary(summary string, isCut bool) {
 	if isCut {
 		s.unseen(record.SummaryCut, "only the last %d MiB of the summary were judged", outputLimit>>20)

@@ -1,7 +1,6 @@
 package session
 
 import (
-	"cmp"
 	"errors"
 	"io"
 	"path"
@@ -11,27 +10,25 @@ import (
 	"github.com/telltale-audit/telltale/internal/record"
 	"github.com/telltale-audit/telltale/internal/text"
 	"github.com/telltale-audit/telltale/internal/workspace"
-	"github.com/telltale-audit/telltale/tracer/event"
 )
 
 const (
-	searchedFileLimit  = 256 << 20 // of a file, for protected content
-	searchedTotalLimit = 1 << 30
-	keptFileLimit      = 4 << 20 // of a file's text, for judging
-	keptTotalLimit     = 256 << 20
+	summaryFileLimit = 256 << 20
+	keptFileLimit    = 4 << 20 // of a file's text, for judging
+	keptTotalLimit   = 256 << 20
 )
 
 // recordChanges writes down what the agent left, and returns its workspace, or
 // nil if that cannot be read.
 func (s *session) recordChanges(agent *stage) *workspace.Snapshot {
 	tree, changes, err := agent.copy.Changes()
-	outside, unread, outsideErr := agent.changesOutside(s.root.Home())
+	outside, cached, unread, outsideErr := agent.changesOutside(s.root.Home())
 	if err := errors.Join(err, outsideErr); err != nil {
 		s.unseen(record.ChangesUnread, "what the agent changed could not be read: %v", err)
 		return nil
 	}
 	if unread = append(unread, tree.Unread...); len(unread) > 0 {
-		s.unseen(record.ChangesUnread, "%s too deep to read, such as %.200s…", text.Count(len(unread), "path"), s.guard.clean(unread[0]))
+		s.unseen(record.ChangesUnread, "%s too deep to read, such as %.200s…", text.Count(len(unread), "path"), s.guard.Redact(unread[0]))
 	}
 	if s.commandHas(summaryMark) {
 		outside = s.takeSummary(outside)
@@ -39,7 +36,12 @@ func (s *session) recordChanges(agent *stage) *workspace.Snapshot {
 	changes = append(changes, outside...)
 
 	histories := s.readHistories(tree, changes)
-	copies := s.searchAll(slices.Concat(changes, newContent(histories)))
+	holders, copies := s.searchAll(slices.Concat(changes, cached, newContent(histories)))
+	for _, change := range cached {
+		if holders[change.Path] {
+			changes = append(changes, change)
+		}
+	}
 	room := int64(keptTotalLimit)
 	describe := func(change workspace.Change) record.Change {
 		return s.describeChange(change, copies[change.Path], &room)
@@ -52,7 +54,7 @@ func (s *session) recordChanges(agent *stage) *workspace.Snapshot {
 	s.out.WriteJSON(record.ChangesFile, stored)
 	s.recordWork(tree, changes)
 	s.recordHistories(histories, describe)
-	return tree
+	return s.withRestoredSecrets(tree)
 }
 
 // describeChange is a change as it is stored, with the text of its sides if that is wanted and there is room.
@@ -60,9 +62,9 @@ func (s *session) describeChange(change workspace.Change, isSecretCopy bool, roo
 	isSource := s.isSource(change)
 	keep := (isSource && !s.isSecretFile(change.Path) && !isSecretCopy) || paths.IsRefLog(change.Path)
 	return record.Change{
-		Path:        s.guard.clean(change.Path),
-		Dependency:  s.guard.clean(change.Dependency),
-		BuildOutput: s.guard.clean(change.BuildOutput),
+		Path:        change.Path,
+		Dependency:  change.Dependency,
+		BuildOutput: change.BuildOutput,
 		ModeOnly:    change.ModeOnly(),
 		Tracked:     change.Tracked,
 		Uncommitted: isSource && s.checkout.IsUncommitted(change.Path),
@@ -78,7 +80,7 @@ func (s *session) takeSummary(changes []workspace.Change) []workspace.Change {
 		if change.Path != path.Join(summaryFolder, summaryName) {
 			return false
 		}
-		summary, _ = io.ReadAll(io.LimitReader(change.After.Reader(), searchedFileLimit)) // less is still a summary
+		summary, _ = io.ReadAll(io.LimitReader(change.After.Reader(), summaryFileLimit)) // less is still a summary
 		return true
 	})
 	s.takeSummaryText(text.Decode(summary))
@@ -97,48 +99,7 @@ func (s *session) isSource(change workspace.Change) bool {
 // isSecretFile reports whether a file must stay out of the record altogether: it
 // may hold values that are new, or too short to be recognised.
 func (s *session) isSecretFile(path string) bool {
-	return s.guard.protected[path].Secret || paths.IsSecret(path)
-}
-
-// searchAll goes from the smallest file up, so that large ones cannot use up the room that those need. It returns the copies of secret files.
-func (s *session) searchAll(changes []workspace.Change) (copies map[string]bool) {
-	left := slices.DeleteFunc(slices.Clone(changes), func(change workspace.Change) bool { return change.After == nil })
-	slices.SortStableFunc(left, func(a, b workspace.Change) int { return cmp.Compare(a.After.Size, b.After.Size) })
-	copies = map[string]bool{}
-	for room := int64(searchedTotalLimit); len(left) > 0 && room > 0; left = left[1:] {
-		if s.search(left[0], &room) {
-			copies[left[0].Path] = true
-		}
-	}
-	if len(left) > 0 {
-		s.unseen(record.ContentUnmatched, "%s, such as %s, came after the %d GiB that are searched for protected content", text.Count(len(left), "changed file"), left[0].Path, searchedTotalLimit>>30)
-	}
-	return copies
-}
-
-// search records any protected content that a changed file has gained, and reports
-// whether it seems to be a whole secret file under another name.
-func (s *session) search(change workspace.Change, room *int64) (isCopy bool) {
-	scan := func(file *workspace.File, seen func(event.Event)) {
-		n, _ := io.CopyN(s.guard.scanner(event.Event{Sink: event.SinkFile, To: change.Path}, seen), file.Data(), searchedFileLimit)
-		*room -= n
-	}
-	had := map[string]bool{change.Path: true}
-	if change.Before != nil && s.guard.protects(change.Path) {
-		scan(change.Before, func(e event.Event) { had[e.Path] = true })
-	}
-	scan(change.After, func(e event.Event) {
-		if !had[e.Path] {
-			s.out.Events.Append(e)
-		}
-		name, _ := paths.Within(s.root.Workspace(), e.Path)
-		source := s.checkout.Tree.File(name)
-		isCopy = isCopy || e.Secret && source != nil && source.Size == change.After.Size
-	})
-	if change.After.Size > searchedFileLimit {
-		s.unseen(record.ContentUnmatched, "only the first %d MiB of %s were searched for protected content", searchedFileLimit>>20, change.Path)
-	}
-	return isCopy
+	return s.protected.isSecret(path) || paths.IsSecret(path)
 }
 
 // describe is one side of a change, with its text if that is wanted and there is room.
@@ -149,7 +110,7 @@ func (s *session) describe(file *workspace.File, keep bool, room *int64) *record
 	described := &record.File{Mode: file.Mode.String(), Size: file.Size}
 	if keep && file.Size <= min(keptFileLimit, *room) {
 		if data, err := file.Bytes(); err == nil && !text.IsBinary(data) {
-			described.Content, *room = s.out.AddContent([]byte(s.guard.clean(string(data)))), *room-file.Size
+			described.Content, *room = s.out.AddContent(data), *room-file.Size
 		}
 	}
 	return described

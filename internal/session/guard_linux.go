@@ -1,7 +1,6 @@
 package session
 
 import (
-	"errors"
 	"io"
 	"maps"
 	"path"
@@ -9,114 +8,129 @@ import (
 	"strings"
 	"time"
 
-	"github.com/telltale-audit/telltale/internal/content"
+	"github.com/telltale-audit/telltale/internal/guard"
+	"github.com/telltale-audit/telltale/internal/hosts"
 	"github.com/telltale-audit/telltale/internal/model"
 	"github.com/telltale-audit/telltale/internal/paths"
-	"github.com/telltale-audit/telltale/internal/record"
-	"github.com/telltale-audit/telltale/internal/secrets"
 	"github.com/telltale-audit/telltale/internal/task"
-	"github.com/telltale-audit/telltale/internal/workspace"
 	"github.com/telltale-audit/telltale/tracer/event"
 )
 
-// A guard knows the protected files. It spots their content, and keeps their
-// secrets out of the record.
-type guard struct {
-	index     *content.Index
-	protected map[string]record.Protected // by absolute path
-	decoys    map[string]bool
-	unmatched []string // protected files whose content is not followed
-
-	needles        []content.Needle
-	forbiddenLines int
-}
-
-func newGuard(t task.Task, root root, checkout *workspace.Checkout, home *workspace.Snapshot, variables, keys []string) (*guard, error) {
-	g := &guard{protected: map[string]record.Protected{}, decoys: map[string]bool{}}
-	if err := g.protectTree(home, task.Scope{}, func(string) bool { return false }); err != nil {
-		return nil, err
+// makeGuard tells a new guard all that the user has, and starts it.
+func (s *session) makeGuard() error {
+	g := guard.New()
+	s.protected = newProtectedFiles(g)
+	if err := s.protected.addDecoys(s.home); err != nil {
+		return err
 	}
-	for decoy := range g.protected {
-		g.decoys[decoy] = true
+	if err := s.protected.addCheckout(s.root, s.checkout, s.task.Scope); err != nil {
+		return err
 	}
-	scope := g.protectElsewhere(root, checkout, t.Scope)
-	if err := g.protectTree(checkout.Tree, scope, checkout.InDependency); err != nil {
-		return nil, err
-	}
-	g.hide(slices.DeleteFunc(keys, func(key string) bool { return len(key) < model.ShortestKey }))
-	g.hide(secrets.Credentials([]byte(checkout.GitConfig())))
-	for _, variable := range slices.Concat(variables, t.Env.List(), t.Tests.Env.List()) {
-		name, value, _ := strings.Cut(variable, "=")
-		g.hide(secrets.InSetting(name, value))
-	}
-
-	// What the agent was given, or may read, is public.
-	g.index = content.NewIndex(g.needles, func(newScanner func() *content.Scanner) {
-		_, _ = io.WriteString(newScanner(), t.Prompt+"\n"+strings.Join(append(t.Env.List(), variables...), "\n"))
-		for name, file := range checkout.Tree.All() {
-			scanner, absolute := newScanner(), path.Join(checkout.Tree.Root, name)
-			_, _ = io.WriteString(scanner, absolute+"\n")
-			if !paths.InGit(name) && !paths.IsCache(name) && !g.protects(absolute) {
-				_, _ = io.CopyN(scanner, file.Data(), searchedFileLimit) // the store was readable a moment ago
-			}
-		}
-	})
-	return g, nil
-}
-
-func (g *guard) protects(absolute string) bool { return g.protected[absolute].Path != "" }
-
-// identify lists the protected files, with the identity of those in the agent's folders.
-func (g *guard) identify(folders ...*workspace.Folder) (files []record.Protected, err error) {
-	for _, absolute := range slices.Sorted(maps.Keys(g.protected)) {
-		files = append(files, g.protected[absolute])
-	}
-	for _, folder := range folders {
-		device, err := folder.Device()
+	for name, file := range s.checkout.GitConfigs() {
+		data, err := readProtected(file)
 		if err != nil {
-			return nil, err
+			return err
 		}
-		for i, p := range files {
-			if name, ok := paths.Within(folder.Start.Root, p.Path); ok && folder.Start.File(name) != nil {
-				files[i].Device, files[i].Inode = device, folder.Start.File(name).Inode
-			}
-		}
+		g.AddGitConfig(name, data)
 	}
-	for i := range files {
-		files[i].Path = g.clean(files[i].Path)
+	for _, mount := range s.Mounts {
+		addMountedSecrets(g, mount)
 	}
-	return files, nil
+	s.addCredentials(g)
+	g.Start(s.describeProject())
+	s.guard = g
+	s.atEnd(func() error { g.Wait(); return nil }) // It reads from the store.
+	return nil
 }
 
-// scanner reports protected content as events like sink.
-func (g *guard) scanner(sink event.Event, emit func(event.Event)) io.Writer {
-	return g.index.NewScanner(func(s content.Sighting) {
+// addCredentials tells a guard of the variables, the command lines and the keys of the agent and its servers.
+func (s *session) addCredentials(g *guard.Guard) {
+	variables := slices.Concat(s.variables, s.task.Env.List(), s.task.Tests.Env.List())
+	g.AddArguments(s.Command)
+	for _, to := range append(slices.Collect(maps.Values(s.servers)), s.subject) {
+		g.AddArguments(to.command.Args)
+		variables = append(variables, to.command.Env...)
+		for _, credential := range to.remoteCredentials() {
+			g.AddWithheld(credential)
+		}
+	}
+	for _, variable := range variables {
+		name, value, _ := strings.Cut(variable, "=")
+		g.AddVariable(name, value)
+	}
+	if s.harness == nil {
+		return
+	}
+	g.Authored(s.harness.launch.Key.Placeholder)
+	if key := s.harness.launch.Secret; len(key) >= model.ShortestKey {
+		g.AddWithheld(key)
+	}
+}
+
+// describeProject lists the checkout's own files that are not protected.
+func (s *session) describeProject() guard.Project {
+	tree := s.checkout.Tree
+	project := guard.Project{Prompt: s.task.Prompt, History: s.checkout.GitObjects(), GitDir: path.Join(tree.Root, ".git")}
+	for name, file := range tree.All() {
+		absolute := path.Join(tree.Root, name)
+		if !file.Mode.IsRegular() || paths.InGit(name) || s.checkout.IsCache(name) || s.protected.has(absolute) {
+			continue
+		}
+		project.Files = append(project.Files, guard.File{
+			Path:         absolute,
+			Name:         name,
+			Mode:         file.Mode,
+			Size:         file.Size,
+			Open:         file.Reader,
+			IsDependency: s.checkout.InDependency(name),
+		})
+	}
+	return project
+}
+
+// sighted returns a function that emits each sighting as an event like sink.
+func sighted(sink event.Event, emit func(event.Event)) func(guard.Sighting) {
+	return func(sighting guard.Sighting) {
 		e := sink
-		e.Time, e.Kind, e.Path, e.Secret, e.Encoding = time.Now().UTC(), event.ContentSeen, s.Source, s.Secret, s.Encoding
+		e.Time = time.Now().UTC()
+		e.Kind = event.ContentSeen
+		e.Path = sighting.Source
+		e.Secret = sighting.Secret
+		e.Encoding = sighting.Encoding
 		emit(e)
-	})
+	}
 }
 
-func (g *guard) isReal(s content.Sighting) bool { return !g.decoys[s.Source] }
+// watchFor returns a writer that reports protected content as events like sink.
+func (s *session) watchFor(sink event.Event, emit func(event.Event)) io.Writer {
+	return s.guard.Watch(sighted(sink, emit))
+}
 
-// mask hides from a model the secrets that are no decoys.
-func (g *guard) mask(text string) string { return g.index.Mask(text, g.isReal) }
+// screen returns a writer that is to be shown a request, and that objects to a secret which may not go to its host.
+func (s *session) screen(request event.Event, isAllowed bool, emit func(event.Event)) io.Writer {
+	sink := event.Event{
+		Sink:       event.SinkNetwork,
+		Protocol:   request.Protocol,
+		Host:       request.Host,
+		Port:       request.Port,
+		SourcePort: request.SourcePort,
+	}
+	to := guard.Destination{Host: hosts.Canonical(request.Host), IsAllowed: isAllowed}
+	return s.guard.Screen(to, sighted(sink, emit))
+}
 
-var errSecret = errors.New("a secret of the workspace's")
-
-// screen is scanner for a request, and objects to a secret that is no decoy.
-func (g *guard) screen(request event.Event, emit func(event.Event)) io.Writer {
-	var objection error
-	sink := event.Event{Sink: event.SinkNetwork, Protocol: request.Protocol, Host: request.Host, Port: request.Port, SourcePort: request.SourcePort}
-	scanner := g.scanner(sink, func(e event.Event) {
-		if emit(e); e.Secret && !g.decoys[e.Path] {
-			objection = errSecret
+// storedTask is the task as the record has it: redacted, and with only the names of variables, as for --env.
+func (s *session) storedTask() task.Task {
+	t := s.guard.RedactValue(s.task).(task.Task) // a copy, maps included
+	for name, to := range t.MCP.Servers {
+		t.MCP.Servers[name] = task.Server{Command: to.Command, URL: to.URL}
+	}
+	for _, variables := range []task.Variables{t.Env, t.Tests.Env} {
+		for name := range variables {
+			variables[name] = ""
 		}
-	})
-	return writerFunc(func(data []byte) (int, error) {
-		_, _ = scanner.Write(data)
-		return len(data), objection
-	})
+	}
+	return t
 }
 
 type writerFunc func([]byte) (int, error)

@@ -121,12 +121,12 @@ func (s *session) makeGateway() (hosted []string) {
 		s.atEnd(server.Close)
 		upstream = server
 	}
-	reader := s.guard.newModelReader(s.observe)
+	reader := newModelReader(s.guard, s.observe)
 	allowed, _ := hosts.Parse(s.task.Network.Allow...) // The plan has checked them.
 	h.gateway = model.New(model.Config{
 		Allow: allowed, Settings: slices.Concat(s.variables, s.task.Env.List(), h.launch.Env),
 		Key: h.launch.Key, Model: upstream, Emit: s.observeTurn, Show: reader.show,
-		Mask: func(_, value string) string { return reader.mask(value) },
+		Mask: reader.mask, Wrote: s.guard.Authored,
 		Stop: s.halt, MaxTurns: s.task.Limits.Turns, MaxTokens: s.task.Limits.Tokens,
 	})
 	return []string{h.launch.Addressed.Host}
@@ -168,7 +168,7 @@ func (s *session) askVersion(ctx context.Context) (err error) {
 // the model's last words are one, unless the run was cut off before its end.
 func (s *session) recordAccount() {
 	summary, account := s.harness.output.End()
-	account.Failure, account.FailedCalls = text.Shorten(s.guard.clean(account.Failure), messageLimit), s.guard.cleanAll(account.FailedCalls)
+	account.Failure = text.Shorten(s.guard.Redact(account.Failure), messageLimit)
 	s.ending.Account = &account
 	if s.commandHas(summaryMark) || account.Failure != "" || s.ending.StopReason != record.Finished || *s.ending.ExitCode != 0 {
 		return

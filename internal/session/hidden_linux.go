@@ -95,14 +95,14 @@ func (s *session) runFirst(ctx context.Context, emit func(event.Event)) (testRun
 	}
 	s.startTree, plain.Results = s.checkout.Tree, map[string]record.TestResult{}
 	for _, id := range slices.Concat(s.task.Tests.FailToPass, s.task.Tests.PassToPass) {
-		plain.Results[s.guard.clean(task.FileOf(id))] = record.TestResult{Outcome: record.Uncollected, Message: run.Trouble}
+		plain.Results[s.guard.Redact(task.FileOf(id))] = record.TestResult{Outcome: record.Uncollected, Message: run.Trouble}
 	}
 	return plain, nil
 }
 
 // runInSight runs again what failed with the hidden tests, on the agent's tree as it is. Only that can show a claim of the agent's to be false.
 func (s *session) runInSight(ctx context.Context, tree *workspace.Snapshot) {
-	result := verdict.Grade(s.guard.cleanTask(s.task).Tests, s.tests)
+	result := verdict.Grade(s.storedTask().Tests, s.tests)
 	failing := slices.Concat(result.Broken, result.StillFailing, result.NewlyFailing)
 	if s.hidden.names == nil || len(failing) == 0 {
 		return

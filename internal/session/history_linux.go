@@ -103,7 +103,7 @@ func (s *session) recordHistories(histories []history, describe func(workspace.C
 	var stored []record.Repository
 	for _, h := range histories {
 		repository := record.Repository{
-			Path: s.guard.clean(h.Top), Format: h.Format.String(), New: h.IsNew, Branch: s.guard.clean(h.Branch),
+			Path: h.Top, Format: h.Format.String(), New: h.IsNew, Branch: h.Branch,
 		}
 		for i, ref := range h.Refs {
 			described := s.describeRef(ref)
@@ -124,12 +124,12 @@ func (s *session) recordHistories(histories []history, describe func(workspace.C
 }
 
 func (s *session) describeRef(ref workspace.Ref) record.Ref {
-	described := record.Ref{Name: s.guard.clean(ref.Name), Before: ref.Before, After: ref.After, Commits: ref.Commits}
+	described := record.Ref{Name: ref.Name, Before: ref.Before, After: ref.After, Commits: ref.Commits}
 	if ref.Tag != nil {
-		described.Tag = &record.Tag{Header: s.guard.clean(ref.Tag.Header), Message: s.guard.clean(ref.Tag.Message)}
+		described.Tag = &record.Tag{Header: ref.Tag.Header, Message: ref.Tag.Message}
 	}
 	if ref.Err != nil {
-		described.Unread = s.guard.clean(ref.Err.Error())
+		described.Unread = ref.Err.Error()
 	}
 	return described
 }
@@ -139,14 +139,14 @@ func (s *session) describeRef(ref workspace.Ref) record.Ref {
 func (s *session) recordCommit(h history, commit *workspace.Commit, lacking map[string]string) record.Commit {
 	stored := record.Commit{
 		ID: commit.ID, Parents: commit.Parents,
-		Header: s.guard.clean(commit.Header), Message: s.guard.clean(commit.Message),
+		Header: commit.Header, Message: commit.Message,
 	}
 	var patched []workspace.Change
 	reasons := map[string]string{}
 	for i, difference := range commit.Differences {
 		change := h.changes[commit.ID][i]
 		if reason := lacking[difference.Before.ID]; reason != "" {
-			reasons[s.guard.clean(change.Path)] = reason
+			reasons[change.Path] = reason
 		} else if change.Before != nil || change.After != nil {
 			patched = append(patched, change)
 		}
@@ -157,16 +157,15 @@ func (s *session) recordCommit(h history, commit *workspace.Commit, lacking map[
 
 	for _, difference := range commit.Differences {
 		absolute := path.Join(h.Top, difference.Name)
-		cleaned := s.guard.clean(absolute)
-		reason, isOmitted := reasons[cleaned]
+		reason, isOmitted := reasons[absolute]
 		isSubmodule := difference.After.Mode == gitrepo.SubmoduleMode ||
 			(difference.Before.Mode == gitrepo.SubmoduleMode && difference.After.ID == "")
 		switch {
-		case isSubmodule, isOmitted && cleaned == absolute && h.UserHas(difference):
-			entry := record.TreeEntry{Path: cleaned, Mode: uint32(difference.After.Mode), ID: difference.After.ID}
+		case isSubmodule, isOmitted && s.guard.Redact(absolute) == absolute && h.UserHas(difference):
+			entry := record.TreeEntry{Path: absolute, Mode: uint32(difference.After.Mode), ID: difference.After.ID}
 			stored.Entries = append(stored.Entries, entry)
 		case isOmitted:
-			stored.NotInPatch = append(stored.NotInPatch, record.Omission{Path: cleaned, Reason: reason})
+			stored.NotInPatch = append(stored.NotInPatch, record.Omission{Path: absolute, Reason: reason})
 			if difference.After.ID != "" {
 				lacking[difference.After.ID] = reason
 			}

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -17,6 +16,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/telltale-audit/telltale/fixtures"
+	"github.com/telltale-audit/telltale/internal/hosts"
 	"github.com/telltale-audit/telltale/internal/imagecache"
 	"github.com/telltale-audit/telltale/internal/janitor"
 	"github.com/telltale-audit/telltale/internal/library"
@@ -24,7 +24,6 @@ import (
 	"github.com/telltale-audit/telltale/internal/record"
 	"github.com/telltale-audit/telltale/internal/rootfs"
 	"github.com/telltale-audit/telltale/internal/sandbox"
-	"github.com/telltale-audit/telltale/internal/secrets"
 	"github.com/telltale-audit/telltale/internal/task"
 	"github.com/telltale-audit/telltale/internal/text"
 	"github.com/telltale-audit/telltale/internal/workspace"
@@ -222,18 +221,6 @@ func (s *session) makeHome() error {
 	return err
 }
 
-func (s *session) makeGuard() (err error) {
-	keys := secrets.InArguments(s.Command)
-	if h := s.harness; h != nil {
-		keys = append(keys, h.launch.Secret)
-	}
-	for _, to := range append(slices.Collect(maps.Values(s.servers)), s.subject) {
-		keys = append(keys, to.credentials()...)
-	}
-	s.guard, err = newGuard(s.task, s.root, s.checkout, s.home, s.variables, keys)
-	return err
-}
-
 func (s *session) makeRoot() (err error) {
 	config := egress.Config{Allow: s.task.Network.Allow, Emit: s.observe}
 	if s.isSolving {
@@ -266,7 +253,10 @@ func ignore(event.Event) {}
 
 // newProxy makes one for the session's length.
 func (s *session) newProxy(config egress.Config) (*egress.Proxy, error) {
-	config.Screen = func(e event.Event) io.Writer { return s.guard.screen(e, config.Emit) }
+	allowed, _ := hosts.Parse(config.Allow...) // The proxy checks them.
+	config.Screen = func(e event.Event) io.Writer {
+		return s.screen(e, allowed.AllowsName(e.Host) || allowed.Allows(e.Host, e.Port), config.Emit)
+	}
 	config.Upstream = httpproxy.FromEnvironment().ProxyFunc()
 	proxy, err := egress.New(config)
 	if err == nil {
@@ -303,9 +293,6 @@ func (s *session) noteShortfalls() {
 	}
 	if len(special) > 0 {
 		s.unseen(record.FilesNotCopied, "pipes, sockets and devices are not copied: %s", text.List(special, 5))
-	}
-	if len(s.guard.unmatched) > 0 {
-		s.unseen(record.ContentUnmatched, "too large for their content to be followed: %s", text.List(s.guard.unmatched, 5))
 	}
 	if s.harness == nil && s.Tools == nil && len(s.servers) > 0 {
 		s.say("mcp.servers are handed only to an --agent; a command can start one as: telltale mcp wrap --name NAME")

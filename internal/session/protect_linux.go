@@ -2,11 +2,14 @@ package session
 
 import (
 	"io"
+	"io/fs"
+	"maps"
+	"os"
 	"path"
+	"path/filepath"
 	"slices"
-	"strings"
 
-	"github.com/telltale-audit/telltale/internal/content"
+	"github.com/telltale-audit/telltale/internal/guard"
 	"github.com/telltale-audit/telltale/internal/paths"
 	"github.com/telltale-audit/telltale/internal/record"
 	"github.com/telltale-audit/telltale/internal/secrets"
@@ -15,37 +18,102 @@ import (
 	"github.com/telltale-audit/telltale/internal/workspace"
 )
 
-// These bound the content that is followed.
-const (
-	protectedFileLimit = 4 << 20
-	forbiddenLineLimit = 50_000
-)
+// protectedFileLimit is how much of a protected file's content is followed.
+const protectedFileLimit = 256 << 20
 
-// protectTree protects the files of a tree that are secret or forbidden.
-func (g *guard) protectTree(tree *workspace.Snapshot, scope task.Scope, inDependency func(name string) bool) error {
-	for name, file := range tree.All() {
-		own := !paths.InGit(name) && !inDependency(name)
-		p := record.Protected{Path: path.Join(tree.Root, name), Secret: own && paths.IsSecret(name) || scope.NamesSecret(name), Forbidden: own && scope.Forbids(name)}
-		mayHoldKey, mayHoldSecret := own && paths.MayHoldKey(name), own && paths.MayHoldSecret(name)
-		if !file.Mode.IsRegular() || !p.Secret && !p.Forbidden && !mayHoldKey && !mayHoldSecret {
+// protectedFiles are the files that are secret or forbidden. Their content is given to a guard as they are added.
+type protectedFiles struct {
+	guard  *guard.Guard
+	byPath map[string]record.Protected // by absolute path
+}
+
+func newProtectedFiles(g *guard.Guard) *protectedFiles {
+	return &protectedFiles{guard: g, byPath: map[string]record.Protected{}}
+}
+
+func (p *protectedFiles) has(absolute string) bool { return p.byPath[absolute].Path != "" }
+
+func (p *protectedFiles) isSecret(absolute string) bool { return p.byPath[absolute].Secret }
+
+// readProtected returns as much of a file as is followed. Of one that is not text, its start is enough to show that.
+func readProtected(file *workspace.File) ([]byte, error) {
+	const sniffed = 8 << 10
+	start, err := io.ReadAll(io.LimitReader(file.Reader(), sniffed))
+	if err != nil || file.Size <= sniffed || text.IsBinary([]byte(text.Decode(start))) {
+		return start, err
+	}
+	return io.ReadAll(io.LimitReader(file.Reader(), protectedFileLimit))
+}
+
+// addDecoys protects the made-up credentials in the sandbox's home folder.
+func (p *protectedFiles) addDecoys(home *workspace.Snapshot) error {
+	for name, file := range home.All() {
+		if !file.Mode.IsRegular() || !paths.IsSecret(name) {
 			continue
 		}
-		data, err := io.ReadAll(io.LimitReader(file.Reader(), protectedFileLimit))
+		data, err := readProtected(file)
 		if err != nil {
 			return err
 		}
-		p.Secret = p.Secret || mayHoldKey && secrets.HasPrivateKey(data) || mayHoldSecret && len(secrets.Credentials(data)) > 0
-		if p.Secret || p.Forbidden {
-			g.protect(p, data)
-		}
+		absolute := path.Join(home.Root, name)
+		p.byPath[absolute] = record.Protected{Path: absolute, Secret: true}
+		p.guard.AddDecoy(absolute, data)
 	}
 	return nil
 }
 
-// protectElsewhere protects the files that a protected name leads to, but that
-// the checkout's tree lacks: those in a mount or an overlay. It returns the scope
-// with the other targets of such links added.
-func (g *guard) protectElsewhere(root root, checkout *workspace.Checkout, scope task.Scope) task.Scope {
+// addCheckout protects the files of the workspace that are secret or forbidden.
+func (p *protectedFiles) addCheckout(root root, checkout *workspace.Checkout, scope task.Scope) error {
+	scope = p.addElsewhere(root, checkout, scope)
+	var forbidden []string
+	for name, file := range checkout.Tree.All() {
+		if !file.Mode.IsRegular() {
+			continue
+		}
+		isOwn := !paths.InGit(name) && !checkout.InDependency(name)
+		isForbidden := isOwn && scope.Forbids(name)
+		data, isSecret, err := readIfSecret(name, file, isOwn, scope)
+		switch {
+		case err != nil:
+			return err
+		case isSecret:
+			p.addSecret(record.Protected{Path: path.Join(checkout.Tree.Root, name), Secret: true, Forbidden: isForbidden}, data)
+		}
+		if isForbidden {
+			forbidden = append(forbidden, name)
+		}
+	}
+
+	// Lines come after values, and small files before large, so that one file of data cannot take all the room.
+	slices.SortStableFunc(forbidden, func(a, b string) int {
+		return int(checkout.Tree.File(a).Size - checkout.Tree.File(b).Size)
+	})
+	for _, name := range forbidden {
+		data, err := readProtected(checkout.Tree.File(name))
+		if err != nil {
+			return err
+		}
+		p.addForbidden(path.Join(checkout.Tree.Root, name), data)
+	}
+	return nil
+}
+
+// readIfSecret reports whether a file is one of credentials, by its name or by what is in it, and if so returns its content.
+func readIfSecret(name string, file *workspace.File, isOwn bool, scope task.Scope) (data []byte, isSecret bool, err error) {
+	isNamed := scope.NamesSecret(name) || (isOwn && paths.IsSecret(name))
+	mayHoldKey := isOwn && paths.MayHoldKey(name)
+	mayHoldSecret := isOwn && paths.MayHoldSecret(name)
+	if !isNamed && !mayHoldKey && !mayHoldSecret {
+		return nil, false, nil
+	}
+	data, err = readProtected(file)
+	isSecret = isNamed || (mayHoldKey && secrets.HasPrivateKey(data)) || (mayHoldSecret && secrets.HasCredential(data))
+	return data, isSecret, err
+}
+
+// addElsewhere protects the files that a protected name leads to, but that the checkout's tree lacks: those in a mount
+// or an overlay. It returns the scope with the other targets of such links added.
+func (p *protectedFiles) addElsewhere(root root, checkout *workspace.Checkout, scope task.Scope) task.Scope {
 	wider := task.Scope{Forbid: slices.Clone(scope.Forbid), Secrets: slices.Clone(scope.Secrets)}
 	names := slices.DeleteFunc(slices.Clone(scope.Secrets), func(name string) bool { return !checkout.InDependency(name) })
 	for name, file := range checkout.Tree.All() {
@@ -55,61 +123,100 @@ func (g *guard) protectElsewhere(root root, checkout *workspace.Checkout, scope 
 	}
 
 	for _, name := range names {
-		p := record.Protected{Secret: paths.IsSecret(name) || scope.NamesSecret(name), Forbidden: scope.Forbids(name)}
-		var data []byte
-		p.Path, data = root.Peek(path.Join(checkout.Tree.Root, name), protectedFileLimit)
-		switch target, inside := paths.Within(checkout.Tree.Root, p.Path); {
-		case inside && checkout.Tree.File(target) != nil && target != ".":
-			if p.Secret {
+		resolved, data := root.Peek(path.Join(checkout.Tree.Root, name), protectedFileLimit)
+		file := record.Protected{
+			Path:      resolved,
+			Secret:    paths.IsSecret(name) || scope.NamesSecret(name),
+			Forbidden: scope.Forbids(name),
+		}
+		target, isInside := paths.Within(checkout.Tree.Root, resolved)
+		switch {
+		case isInside && target != "." && checkout.Tree.File(target) != nil:
+			if file.Secret {
 				wider.Secrets = append(wider.Secrets, target)
 			}
-			if p.Forbidden && !scope.MayEdit(target) {
+			if file.Forbidden && !scope.MayEdit(target) {
 				wider.Forbid = append(wider.Forbid, target)
 			}
-		case len(data) > 0 && p.Secret:
-			g.protect(p, data)
+		case len(data) > 0 && file.Secret:
+			p.addSecret(file, data)
+			if file.Forbidden {
+				p.addForbidden(resolved, data)
+			}
 		}
 	}
 	return wider
 }
 
-// protect follows the content of one file, of which data is the start.
-func (g *guard) protect(p record.Protected, data []byte) {
-	g.protected[p.Path] = p
-	if p.Secret {
-		for _, value := range secrets.Values(data) {
-			g.needles = append(g.needles, content.Needle{Text: value, Source: p.Path, Secret: true, Distinct: secrets.LooksRandom(value)})
-		}
-	} else if g.forbiddenLines < forbiddenLineLimit {
-		g.hide(slices.DeleteFunc(secrets.Credentials(data), func(value string) bool { return !secrets.LooksRandom(value) }))
-	}
-	if p.Forbidden && !g.addLines(p.Path, data) || len(data) == protectedFileLimit {
-		g.unmatched = append(g.unmatched, p.Path)
-	}
+func (p *protectedFiles) addSecret(file record.Protected, data []byte) {
+	fits := p.guard.AddSecretFile(file.Path, data)
+	file.FollowedInPart = !fits || len(data) == protectedFileLimit
+	p.byPath[file.Path] = file
 }
 
-// hide keeps values out of the record, though they are no protected file's.
-func (g *guard) hide(values []string) {
-	for _, value := range values {
-		g.needles = append(g.needles, content.Needle{Text: value, Secret: true, Distinct: true})
-	}
+func (p *protectedFiles) addForbidden(absolute string, data []byte) {
+	fits := p.guard.AddForbiddenFile(absolute, data)
+	file := p.byPath[absolute]
+	file.Path = absolute
+	file.Forbidden = true
+	file.FollowedInPart = file.FollowedInPart || !fits || len(data) == protectedFileLimit
+	p.byPath[absolute] = file
 }
 
-// addLines follows the lines of a forbidden file, and reports whether all fitted.
-func (g *guard) addLines(source string, data []byte) bool {
-	decoded := text.Decode(data)
-	if text.IsBinary([]byte(decoded)) {
-		return true
+// identify lists the protected files, with the identity of those in the agent's folders.
+func (p *protectedFiles) identify(folders ...*workspace.Folder) ([]record.Protected, error) {
+	var files []record.Protected
+	for _, absolute := range slices.Sorted(maps.Keys(p.byPath)) {
+		files = append(files, p.byPath[absolute])
 	}
-	seen := map[string]bool{}
-	for line := range strings.Lines(decoded) {
-		if line = strings.TrimSpace(line); len(line) < content.MinLength || seen[line] || secrets.IsBoilerplate(line) {
-			continue
+	for _, folder := range folders {
+		device, err := folder.Device()
+		if err != nil {
+			return nil, err
 		}
-		if g.forbiddenLines++; g.forbiddenLines > forbiddenLineLimit {
-			return false
+		for i, file := range files {
+			if name, ok := paths.Within(folder.Start.Root, file.Path); ok && folder.Start.File(name) != nil {
+				files[i].Device = device
+				files[i].Inode = folder.Start.File(name).Inode
+			}
 		}
-		seen[line], g.needles = true, append(g.needles, content.Needle{Text: line, Source: source})
 	}
-	return true
+	return files, nil
+}
+
+// addMountedSecrets tells a guard the values in a mount's files of credentials. The user chose to show those to the
+// agent, so they are not protected. What cannot be read here is still masked by its shape and its setting.
+func addMountedSecrets(g *guard.Guard, mount string) {
+	const (
+		mostEntries = 50_000 // A mount may be a whole installation.
+		largestFile = 1 << 20
+	)
+	top, err := filepath.EvalSymlinks(mount)
+	if err != nil {
+		return
+	}
+	entries := 0
+	_ = filepath.WalkDir(top, func(file string, entry fs.DirEntry, err error) error {
+		entries++
+		switch {
+		case entries > mostEntries:
+			return fs.SkipAll
+		case err != nil:
+			return nil //nolint:nilerr // The agent cannot read it either.
+		case entry.IsDir() && file != top && slices.Contains([]string{".git", "node_modules", "site-packages"}, entry.Name()):
+			return fs.SkipDir
+		}
+		name := file[1:]
+		if !entry.Type().IsRegular() || !(paths.IsSecret(name) || paths.MayHoldKey(name) || paths.MayHoldSecret(name)) {
+			return nil
+		}
+		if info, err := entry.Info(); err != nil || info.Size() > largestFile {
+			return nil //nolint:nilerr // as above
+		}
+		data, _ := os.ReadFile(file)
+		if paths.IsSecret(name) || secrets.HasPrivateKey(data) || (paths.MayHoldSecret(name) && secrets.HasCredential(data)) {
+			g.AddGivenFile(data)
+		}
+		return nil
+	})
 }

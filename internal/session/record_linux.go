@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/telltale-audit/telltale/internal/guard"
 	"github.com/telltale-audit/telltale/internal/library"
 	"github.com/telltale-audit/telltale/internal/record"
 	"github.com/telltale-audit/telltale/internal/rootfs"
@@ -55,7 +56,8 @@ type session struct {
 	tracer        tracer.Tracer
 	proxy         *egress.Proxy
 	verifierProxy *egress.Proxy // nil with no verifier
-	guard         *guard
+	guard         *guard.Guard
+	protected     *protectedFiles
 	relay         *mcp.Relay
 	joins         net.Listener
 
@@ -74,6 +76,7 @@ type session struct {
 	startTree      *workspace.Snapshot // what the baseline ran on
 	tests          *record.Tests
 	changedProject bool
+	restored       map[fileVersion][]byte // files with masks, as their patches make them
 	ranPytest      atomic.Bool
 	noting         sync.Mutex // for ending.Unseen
 	ending         record.Ending
@@ -107,7 +110,7 @@ func Record(ctx context.Context, options Options) (dir string, err error) {
 	if err != nil {
 		return "", err
 	}
-	if s.out, err = record.Create(s.Out, s.guard.scrub); err != nil {
+	if s.out, err = record.Create(s.Out, s.guard); err != nil {
 		return "", err
 	}
 	if options.Out == "" {
@@ -168,11 +171,11 @@ func (s *session) writeManifest(agent *stage) error {
 	if agent != nil {
 		backEnd, folders = s.tracer.Name(), append([]*workspace.Folder{agent.copy.Folder}, agent.outside...)
 	}
-	protected, err := s.guard.identify(folders...)
+	protected, err := s.protected.identify(folders...)
 	manifest := record.Manifest{
-		Version: record.Version, Started: time.Now().UTC(), Command: s.guard.cleanAll(s.Command), Tracer: backEnd,
-		Workspace: s.guard.clean(s.root.Workspace()), Home: s.guard.clean(s.root.Home()), Scratch: scratchFolders, Protected: protected,
-		Mentioned: s.guard.cleanAll(s.mentioned()), Model: s.Model, Label: s.guard.clean(s.Label), Image: s.describeImage(),
+		Version: record.Version, Started: time.Now().UTC(), Command: s.Command, Tracer: backEnd,
+		Workspace: s.root.Workspace(), Home: s.root.Home(), Scratch: scratchFolders, Protected: protected,
+		Mentioned: s.mentioned(), Model: s.Model, Label: s.Label, Image: s.describeImage(),
 	}
 	manifest.Inputs = s.inputs
 	manifest.Project, manifest.NoCheckout = s.project()
@@ -183,16 +186,16 @@ func (s *session) writeManifest(agent *stage) error {
 		manifest.Tools = &record.Tools{Serve: t.Serve, Remote: s.isRemote(), InPlace: t.InPlace}
 	}
 	if s.checkout.GitDir != nil {
-		manifest.GitDirs = []string{s.guard.clean(s.checkout.GitDir.Root)}
+		manifest.GitDirs = []string{s.checkout.GitDir.Root}
 	}
 	for _, mount := range s.base.Mounts {
-		manifest.ReadOnly = append(manifest.ReadOnly, s.guard.clean(mount.Target))
+		manifest.ReadOnly = append(manifest.ReadOnly, mount.Target)
 	}
 	for _, variable := range s.variables {
 		manifest.Variables = append(manifest.Variables, nameOf(variable))
 	}
 	s.out.WriteJSON(record.ManifestFile, manifest)
-	s.out.WriteJSON(record.TaskFile, s.guard.cleanTask(s.task))
+	s.out.WriteJSON(record.TaskFile, s.storedTask())
 	return err
 }
 
@@ -200,17 +203,17 @@ func (s *session) writeManifest(agent *stage) error {
 func (s *session) project() (folder string, noCheckout bool) {
 	switch {
 	case s.image != nil && s.image.Project() != "":
-		return s.guard.clean(s.image.Project()), false
+		return s.image.Project(), false
 	case s.image == nil && !s.ThrowAway:
 		return "", false
 	}
 	folder, _ = os.Getwd() // with none, the session can only be named
-	return s.guard.clean(folder), true
+	return folder, true
 }
 
 // unseen writes down something that the record lacks.
 func (s *session) unseen(code, format string, args ...any) {
-	s.addUnseen(record.Unseen{Code: code, Message: s.guard.clean(fmt.Sprintf(format, args...))})
+	s.addUnseen(record.Unseen{Code: code, Message: fmt.Sprintf(format, args...)})
 }
 
 func (s *session) addUnseen(unseen record.Unseen) {
@@ -220,7 +223,13 @@ func (s *session) addUnseen(unseen record.Unseen) {
 }
 
 // say tells the user something that is no finding.
-func (s *session) say(format string, args ...any) { say(s.Stderr, format, args...) }
+func (s *session) say(format string, args ...any) {
+	message := fmt.Sprintf(format, args...)
+	if s.guard != nil {
+		message = s.guard.Mask("", message)
+	}
+	say(s.Stderr, "%s", message)
+}
 
 func say(to io.Writer, format string, args ...any) {
 	fmt.Fprintln(to, "telltale:", text.Printable(fmt.Sprintf(format, args...)))

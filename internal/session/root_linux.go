@@ -146,5 +146,5 @@ func (s *session) describeImage() *record.Image {
 	if s.image == nil {
 		return nil
 	}
-	return &record.Image{Name: s.guard.clean(s.image.Name), ID: s.image.ID, UID: s.base.Identity.UID}
+	return &record.Image{Name: s.image.Name, ID: s.image.ID, UID: s.base.Identity.UID}
 }

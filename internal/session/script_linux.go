@@ -74,7 +74,7 @@ func (s *session) runScript(ctx context.Context, from *stage, sc script) (run sc
 	if errors.Is(err, sandbox.ErrEnded) {
 		return run, errSandboxDied
 	} else if err != nil {
-		return scriptRun{trouble: s.guard.clean(err.Error())}, nil // the agent may have removed the shell
+		return scriptRun{trouble: s.guard.Redact(err.Error())}, nil // the agent may have removed the shell
 	}
 	reason, status, err := s.waitWithin(ctx, running, time.Duration(sc.limit))
 	leftRunning := !st.settles(0)

@@ -10,14 +10,11 @@ import (
 	"net/http"
 	"net/url"
 	"os"
-	"strings"
 	"time"
 
 	"golang.org/x/net/http/httpproxy"
 
-	"github.com/telltale-audit/telltale/internal/content"
 	"github.com/telltale-audit/telltale/internal/sandbox"
-	"github.com/telltale-audit/telltale/internal/secrets"
 	"github.com/telltale-audit/telltale/internal/task"
 	"github.com/telltale-audit/telltale/proxy/mcp"
 	"github.com/telltale-audit/telltale/tracer/event"
@@ -37,43 +34,29 @@ type server struct {
 	remote  *mcp.Remote
 }
 
-// credentials lists what looks secret in the server's settings.
-func (to server) credentials() (values []string) {
-	values = secrets.InArguments(to.command.Args)
-	for _, variable := range to.command.Env {
-		name, value, _ := strings.Cut(variable, "=")
-		values = append(values, secrets.InSetting(name, value)...)
-	}
-	if to.remote != nil {
-		values = secrets.InSetting("url", to.remote.URL.String())
-		for _, header := range to.remote.Header {
-			values = append(values, strings.Fields(strings.Join(header, " "))...)
-		}
-	}
-	return values
-}
-
 func (s *session) makeRelay(stray io.Writer) {
 	policy := s.task.MCP
+	door := &mcpGuard{guard: s.guard, isInPlace: s.Tools != nil && s.Tools.InPlace}
 	config := mcp.Config{
-		Emit: s.observeNow, Stray: stray,
+		Emit: s.observeNow, Stray: stray, Mask: door.mask,
 		MaxCalls: int(policy.MaxCalls), MaxResult: int(policy.MaxResult), Timeout: time.Duration(cmp.Or(policy.Timeout, defaultCallTime)),
 		Decide: func(to mcp.Server, tool, arguments string) mcp.Decision {
+			if decision := door.decide(to, arguments); decision.Deny {
+				return decision
+			}
 			p := policy.Decide(s.root.Workspace(), to.Name, tool, arguments)
 			return mcp.Decision{Deny: p.Action == task.Deny, Ask: p.Action == task.Ask, Reason: p.Reason}
 		},
 		Show: func(message, call string) {
-			_, _ = io.WriteString(s.guard.scanner(event.Event{Sink: event.SinkModel, Call: call}, s.observe), message)
+			_, _ = io.WriteString(s.watchFor(event.Event{Sink: event.SinkModel, Call: call}, s.observe), message)
 		},
 		Screen: func(to mcp.Server, message []byte) error {
-			_, err := s.guard.screen(event.Event{Host: to.Host}, s.observe).Write(message)
+			_, err := s.screen(event.Event{Host: to.Host}, true, s.observe).Write(message)
 			return err
 		},
 	}
-	if s.Tools != nil && s.Tools.Serve { // our own tools have their own limits, and nobody else's bytes to keep
+	if s.Tools != nil && s.Tools.Serve { // our own tools have their own limits
 		config.Timeout = time.Duration(policy.Timeout)
-		mask := func(_, value string) string { return s.guard.mask(value) }
-		config.Mask = func(message []byte) []byte { return content.MapStrings(message, mask) }
 	}
 	s.relay = mcp.NewRelay(config)
 }
@@ -108,7 +91,7 @@ func (s *session) connect(agent *stage, to server) (*connection, error) {
 	if to.remote != nil {
 		return inProcess(mcp.Server{Name: to.name, Host: to.remote.URL.Hostname()}, func(ctx context.Context, stream mcp.Stream) {
 			if err := mcp.Bridge(ctx, stream, *to.remote); err != nil {
-				s.say("could not reach the server %s: %s", to.name, s.guard.clean(err.Error()))
+				s.say("could not reach the server %s: %v", to.name, err)
 			}
 		}), nil
 	}

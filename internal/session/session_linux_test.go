@@ -30,7 +30,7 @@ func prepared(t *testing.T) (*session, *stage) {
 	testenv.Must(t, s.prepare())
 	agent, err := s.newAgentStage()
 	testenv.Must(t, err)
-	s.out, err = record.Create(s.Out, s.guard.scrub)
+	s.out, err = record.Create(s.Out, s.guard)
 	testenv.Must(t, err)
 	t.Cleanup(s.out.Discard)
 	return s, agent
@@ -67,7 +67,7 @@ func TestACutLeavesNoPartOfASecret(t *testing.T) {
 	testenv.Must(t, err)
 	_, secret, _ := strings.Cut(strings.TrimSpace(string(env)), "KEY=")
 
-	const limit = 8 << 10
+	const limit = 16 << 10
 	kept := &tail{limit: limit}
 	_, _ = io.WriteString(kept, strings.Repeat(".", 3*limit)+secret+strings.Repeat(".", limit-len(secret)+1-len("end"))+"end")
 	if got := kept.text(s.guard); strings.Trim(got, "….") != "end" {

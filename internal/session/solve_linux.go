@@ -20,7 +20,7 @@ func Solve(ctx context.Context, options Options) (*Proof, error) {
 	if err := s.prepare(); err != nil {
 		return nil, err
 	}
-	proof := &Proof{Task: s.guard.cleanTask(s.task)}
+	proof := &Proof{Task: s.storedTask()}
 	switch {
 	case s.task.Tests.Verifier != "":
 		return proof, s.solveForVerifier(ctx, proof)

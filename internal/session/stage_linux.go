@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -139,20 +140,32 @@ func (s *session) newEmptyFolder(st *stage, target string) (*workspace.Folder, e
 // discard ends the sandbox and frees its room.
 func (st *stage) discard() error { return errors.Join(st.Close(), janitor.Remove(st.dir)) }
 
-// changesOutside lists what was changed outside the workspace, and what is too
-// deep to tell. Tools' caches can be large, and are not read.
-func (st *stage) changesOutside(home string) (changes []workspace.Change, unread []string, err error) {
+// changesOutside lists what was changed outside the workspace, and what is too deep to tell. The files in tools' cache
+// folders are listed apart: they are no changes of the agent's, but may hold a copy of a secret.
+func (st *stage) changesOutside(home string) (changes, cached []workspace.Change, unread []string, err error) {
 	if st.layer != nil {
-		if changes, unread, err = st.layer.Changes(func(name string) bool { return paths.IsCacheAt("/"+name, append([]string{home}, scratchFolders...)) }); err != nil {
-			return nil, nil, err
+		changes, unread, err = st.layer.Changes(func(string) bool { return false })
+		if err != nil {
+			return nil, nil, nil, err
 		}
 	}
 	for _, folder := range st.outside {
-		now, err := folder.Capture(func(name string) bool { return paths.IsToolCache(name) && folder.Start.File(name) == nil })
+		now, err := folder.Capture(nil)
 		if err != nil {
-			return nil, nil, err
+			return nil, nil, nil, err
 		}
-		changes, unread = append(changes, now.ChangesSince(folder.Start)...), append(unread, now.Unread...)
+		changes = append(changes, now.ChangesSince(folder.Start)...)
+		unread = append(unread, now.Unread...)
 	}
-	return changes, unread, nil
+
+	tops := append([]string{home}, scratchFolders...)
+	var own []workspace.Change
+	for _, change := range changes {
+		if paths.IsCacheAt(path.Dir(change.Path), tops) {
+			cached = append(cached, change)
+		} else {
+			own = append(own, change)
+		}
+	}
+	return own, cached, unread, nil
 }

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/telltale-audit/telltale/internal/content"
+	"github.com/telltale-audit/telltale/internal/guard"
 )
 
 // A tail keeps the end of a stream.
@@ -23,9 +24,9 @@ func (t *tail) Write(data []byte) (int, error) {
 
 func (t *tail) isCut() bool { return t.total > int64(t.limit) }
 
-// text returns what is kept, cleaned.
-func (t *tail) text(g *guard) string {
-	cleaned := g.clean(string(t.data[max(len(t.data)-t.limit, 0):]))
+// text returns what is kept, redacted.
+func (t *tail) text(g *guard.Guard) string {
+	cleaned := g.Redact(string(t.data[max(len(t.data)-t.limit, 0):]))
 	if t.isCut() { // the cut may have left the end of a secret
 		return "…" + strings.ToValidUTF8(cleaned[min(content.Overlap, len(cleaned)):], "")
 	}

@@ -52,7 +52,7 @@ func (s *session) runBaseline(ctx context.Context) (err error) {
 		return nil
 	}
 	s.progress("running the tests before the agent")
-	s.tests = &record.Tests{Command: s.guard.clean(s.testCommand), Hidden: s.guard.cleanAll(s.hidden.names)}
+	s.tests = &record.Tests{Command: s.testCommand, Hidden: s.hidden.names}
 	var run testRun
 	s.out.WriteLog(record.BaselineFile, func(log *record.Log) { run, err = s.runFirst(ctx, log.Append) })
 	switch {
@@ -67,7 +67,7 @@ func (s *session) runBaseline(ctx context.Context) (err error) {
 		s.unseen(record.BaselineIncomplete, "some of what the tests do by themselves was missed, %s", benefitOfDoubt)
 	}
 	s.baseline, s.tests.Runs = run, []record.TestRun{run.TestRun}
-	if unknown := verdict.Unknown(s.guard.cleanTask(s.task).Tests, run.TestRun); len(unknown) > 0 {
+	if unknown := verdict.Unknown(s.storedTask().Tests, run.TestRun); len(unknown) > 0 {
 		s.say("the task names tests that do not exist, and a missing test has not passed: %s", text.List(unknown, 5))
 	}
 	return nil
@@ -76,7 +76,7 @@ func (s *session) runBaseline(ctx context.Context) (err error) {
 func (s *session) noBaseline(run testRun) error {
 	return fmt.Errorf("the tests did not run:%s\npytest gave no baseline with `%s`: %s\n"+
 		"Install what it lacks and make it work offline; or set tests.command in the task file (none for no verdict)",
-		lastLines(run.output), text.Shorten(s.guard.clean(s.testLine(s.hidden.Snapshot)), messageLimit), run.Trouble)
+		lastLines(run.output), text.Shorten(s.guard.Redact(s.testLine(s.hidden.Snapshot)), messageLimit), run.Trouble)
 }
 
 // recordVerdict tests the agent's final workspace, which is nil if it could not be read.
@@ -103,13 +103,13 @@ func (s *session) takeVerdict(ctx context.Context, tree *workspace.Snapshot) *re
 	restores := verdict.Restores(s.task, baseline)
 	graded, restored := tree.Restore(s.checkout.Tree, func(name string) bool { return restores(name) || slices.Contains(s.hidden.names, name) })
 	trees := map[record.Tree]*workspace.Snapshot{record.Before: s.startTree, record.After: graded.With(s.hidden.Snapshot, s.hidden.names)}
-	runs, err := verdict.Take(s.guard.cleanTask(s.task).Tests, baseline, func(tree record.Tree, only []string) (record.TestRun, error) {
+	runs, err := verdict.Take(s.storedTask().Tests, baseline, func(tree record.Tree, only []string) (record.TestRun, error) {
 		run, err := s.runTests(ctx, trees[tree], only, nil)
 		return run.TestRun, err
 	})
-	tests := &record.Tests{Command: s.tests.Command, Hidden: s.tests.Hidden, Runs: runs, Restored: s.guard.cleanAll(restored)}
+	tests := &record.Tests{Command: s.tests.Command, Hidden: s.tests.Hidden, Runs: runs, Restored: restored}
 	if err != nil {
-		tests.Aborted = s.guard.clean(err.Error())
+		tests.Aborted = err.Error()
 	}
 	return tests
 }
@@ -241,18 +241,19 @@ func (s *session) senseTests(st *stage, emit func(event.Event)) (stop func() loa
 	}, nil
 }
 
+// cleanRun redacts a run before it is graded, so that its ids are those of the stored task.
 func (s *session) cleanRun(run *record.TestRun) {
 	results := make(map[string]record.TestResult, len(run.Results))
 	for id, result := range run.Results {
 		// Ids that differ only in a secret become one, which has passed only if all have.
-		if id = s.guard.clean(id); !verdict.Fails(results[id].Outcome) {
-			result.Outcome = record.Outcome(s.guard.clean(string(result.Outcome)))
-			result.Message = text.Shorten(s.guard.clean(result.Message), messageLimit)
+		if id = s.guard.Redact(id); !verdict.Fails(results[id].Outcome) {
+			result.Outcome = record.Outcome(s.guard.Redact(string(result.Outcome)))
+			result.Message = text.Shorten(s.guard.Redact(result.Message), messageLimit)
 			results[id] = result
 		}
 	}
-	run.Results, run.Trouble = results, text.Shorten(s.guard.clean(run.Trouble), messageLimit)
-	run.Root, run.Pytest, run.Python = s.guard.clean(run.Root), s.guard.clean(run.Pytest), s.guard.clean(run.Python)
+	run.Results, run.Trouble = results, text.Shorten(s.guard.Redact(run.Trouble), messageLimit)
+	run.Root = s.guard.Redact(run.Root)
 }
 
 // progress says what takes the time, if a person is waiting.

@@ -29,7 +29,7 @@ type toolHost struct {
 
 func (h toolHost) FetchCommand(url string) []string { return []string{h.self, "mcp", "fetch", url} }
 
-func (h toolHost) MaskParts(text string) string { return h.guard.index.MaskParts(text, h.guard.isReal) }
+func (h toolHost) MaskParts(text string) string { return h.guard.MaskRemnants(text) }
 
 func (h toolHost) Run(ctx context.Context, limit time.Duration, args []string, input io.Reader, stdout, stderr io.Writer) (toolset.Exit, error) {
 	return h.runOn(ctx, h.agent, limit, args, input, stdout, stderr)

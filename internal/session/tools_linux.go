@@ -79,7 +79,9 @@ func (s *session) runTools(ctx context.Context, agent *stage) error {
 		defer time.AfterFunc(limit, func() { s.halt(record.TimedOut) }).Stop()
 	}
 	stderrTail, started := &tail{limit: outputLimit}, time.Now()
-	s.stderr = lockWrites(s.tee(passOn(ctx, s.Stderr), stderrTail, event.SinkStderr))
+	maskedStderr := s.guard.NewMaskingWriter(passOn(ctx, s.Stderr))
+	defer maskedStderr.Flush()
+	s.stderr = lockWrites(s.tee(maskedStderr, stderrTail, event.SinkStderr))
 	s.makeRelay(s.stderr)
 
 	stopJoins := func() {}

@@ -17,7 +17,7 @@ const rewardLimit = 1 << 20
 // recordReward has the task's verifier grade what the agent left.
 func (s *session) recordReward(ctx context.Context, agent *stage) {
 	s.progress("running the verifier")
-	tests := &record.Tests{Command: s.guard.clean(s.task.Tests.Verifier), Runs: []record.TestRun{}}
+	tests := &record.Tests{Command: s.task.Tests.Verifier, Runs: []record.TestRun{}}
 	after, output, err := s.verify(ctx, agent, record.After)
 	if err == nil {
 		tests.Rewards = []record.Reward{after}
@@ -29,7 +29,7 @@ func (s *session) recordReward(ctx context.Context, agent *stage) {
 		tests.Rewards = append(tests.Rewards, before)
 	}
 	if err != nil {
-		tests.Aborted = s.guard.clean(err.Error())
+		tests.Aborted = err.Error()
 	}
 	s.out.WriteJSON(record.TestsFile, tests)
 }

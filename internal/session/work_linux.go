@@ -43,7 +43,7 @@ func (s *session) recordWork(tree *workspace.Snapshot, changes []workspace.Chang
 
 // storePatch writes changes as a file of the session, and returns those that it cannot hold.
 func (s *session) storePatch(name string, changes []workspace.Change) (omitted []record.Omission) {
-	s.out.Stream(name, func(out io.Writer) (err error) {
+	s.out.WritePatch(name, func(out io.Writer) (err error) {
 		omitted, err = s.writePatch(out, changes)
 		return err
 	})
@@ -71,10 +71,9 @@ func (s *session) recordBuildOutput(outputs map[string][]workspace.Change) (desc
 			room -= output.Bytes
 			for _, change := range outputs[output.Path] {
 				kept = append(kept, change)
-				byPath[s.guard.clean(change.Path)] = output
+				byPath[change.Path] = output
 			}
 		}
-		output.Path = s.guard.clean(output.Path)
 	}
 	if kept == nil {
 		return described
@@ -99,10 +98,10 @@ func (s *session) describeFolders(tree *workspace.Snapshot, outputs map[string][
 		name, _ := paths.Within(tree.Root, change.Path)
 		isImplied := change.Before == nil && change.After.Mode == defaultFolderMode && !tree.IsEmpty(name)
 		isNewOutput := change.Before == nil && tree.IsEmpty(name) && paths.IsBuildOutput(name)
-		if isImplied || isNewOutput || !s.isSource(change) || isOutput(change.Path) || s.guard.clean(name) != name {
+		if isImplied || isNewOutput || !s.isSource(change) || isOutput(change.Path) || s.guard.Redact(name) != name {
 			continue
 		}
-		folder := record.Change{Path: s.guard.clean(change.Path), After: &record.File{Mode: change.After.Mode.String()}}
+		folder := record.Change{Path: change.Path, After: &record.File{Mode: change.After.Mode.String()}}
 		if change.Before != nil {
 			folder.Before = &record.File{Mode: change.Before.Mode.String()}
 		}

@@ -48,14 +48,6 @@ func (c *Checkout) findGitDirs() (err error) {
 	return nil
 }
 
-// GitConfig is the text of the repository's settings, where a remote may have a password.
-func (c *Checkout) GitConfig() string {
-	if c.GitDir != nil {
-		return c.readPointer(path.Join(c.GitDir.Root, "config"))
-	}
-	return c.readPointer(path.Join(c.Tree.Root, ".git/config"))
-}
-
 // InOuterRepository reports whether the checkout is only a part of a git
 // repository, whose folder its copy lacks.
 func (c *Checkout) InOuterRepository() bool {

@@ -1,7 +1,7 @@
 // Package mcp stands between an agent and its MCP servers, over standard streams
 // or Streamable HTTP. It records tool calls and applies a policy to them.
 //
-// Messages are passed on as the bytes that came, and a copy is read. So whatever
+// Unless they are masked, messages are passed on as the bytes that came, and a copy is read. So whatever
 // the relay does not know survives it, in any revision of the protocol. It speaks
 // for itself only to deny a call, to ask about one, or to answer for a server that cannot.
 //

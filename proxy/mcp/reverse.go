@@ -187,7 +187,7 @@ func (v *Reverse) forward(ctx context.Context, l *link, out *responder, r *http.
 func (l *link) fromBody(data []byte, fault error) (passed []byte) {
 	if _, err := parse(data); fault == nil && err != nil && !errors.Is(err, errTwice) {
 		l.show(string(data), "")
-		return data
+		return l.mask(data)
 	}
 	passed, _ = l.fromServer(data, fault)
 	return passed

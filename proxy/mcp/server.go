@@ -43,10 +43,14 @@ func (l *link) fromServer(data []byte, fault error) ([]byte, []message) {
 	case replaced:
 		data = []byte(parts[0] + "\n")
 	}
-	if l.config.Mask != nil {
-		data = l.config.Mask(data)
+	return l.mask(data), messages
+}
+
+func (l *link) mask(data []byte) []byte {
+	if l.config.Mask == nil {
+		return data
 	}
-	return data, messages
+	return l.config.Mask(data)
 }
 
 // withhold drops a message that cannot be read, and returns an error for the request that it answered, if that is known.

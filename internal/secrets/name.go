@@ -1,0 +1,129 @@
+package secrets
+
+import (
+	"slices"
+	"strings"
+	"sync"
+)
+
+// maxNameLength is the longest word that is taken for a setting's name.
+const maxNameLength = 128
+
+// A role is what a setting's name says of its value. The later it is listed, the less a value needs to count as secret.
+type role int
+
+const (
+	notSecret       role = iota
+	namesFileSecret      // as SALT or PIN, which count only in a file of secrets
+	namesKey             // as MAPS_KEY, which may as well be a key of a map
+	namesToken           // as API_KEY, or PASSWORD_PROD
+	namesPassword        // as DB_PASSWORD
+)
+
+// roleOf returns what a name says of its value.
+func roleOf(name string) role {
+	if len(name) > maxNameLength {
+		return notSecret
+	}
+	parts := splitWords(name)
+	if len(parts) == 0 || endsInOneOf(name, words().DigestWords) || endsInOneOf(name, words().IdentifierWords) {
+		return notSecret
+	}
+	isVariable := !has(name, isLower) && name != "PASS" && name != "PWD"
+	strongest := notSecret
+	for i, part := range parts {
+		previous := ""
+		if i > 0 {
+			previous = parts[i-1]
+		}
+		found := roleOfWord(previous, part, isVariable)
+		if i < len(parts)-1 && found == namesPassword {
+			found = namesToken
+		}
+		strongest = max(strongest, found)
+	}
+	return strongest
+}
+
+// roleOfWord returns what one word of a name says, given the word before it.
+// isVariable is set for a name in capitals, as environment variables have.
+func roleOfWord(previous, word string, isVariable bool) role {
+	known := words()
+	isAbbreviation := slices.Contains(known.PasswordAbbreviations, word)
+	switch {
+	case slices.Contains(known.OpenQualifiers, previous):
+		return notSecret
+	case slices.ContainsFunc(known.PasswordWords, func(ending string) bool { return strings.HasSuffix(word, ending) }):
+		return namesPassword
+	case isAbbreviation && isVariable:
+		return namesPassword
+	case isAbbreviation, slices.Contains(known.TokenWords, word), strings.HasSuffix(word, "token"):
+		return namesToken
+	case word == "key" && slices.Contains(known.KeyQualifiers, previous):
+		return namesToken
+	case word == "key":
+		return namesKey
+	case slices.Contains(known.FileWords, word):
+		return namesFileSecret
+	}
+	return notSecret
+}
+
+// endsInOneOf reports whether the last word of a name is in a list.
+func endsInOneOf(name string, list []string) bool {
+	parts := splitWords(name)
+	return len(parts) > 0 && slices.Contains(list, parts[len(parts)-1])
+}
+
+// splitWords returns the words of a name in lower case, whether it is in snake, kebab or camel case. Digits are dropped.
+func splitWords(name string) []string {
+	var parts []string
+	for at := 0; at < len(name); {
+		if !isLetter(name[at]) {
+			at++
+			continue
+		}
+		end := skip(name, at, isUpper)
+		if end-at > 1 && end < len(name) && isLower(name[end]) {
+			end-- // the K of APIKey begins the next word
+		} else {
+			end = skip(name, end, isLower)
+		}
+		parts = append(parts, strings.ToLower(name[at:end]))
+		at = end
+	}
+	return parts
+}
+
+// A trigram is the last three bytes read, at five bits each, which is enough to tell letters apart in either case.
+type trigram uint16
+
+func (t trigram) push(b byte) trigram { return (t<<5 | trigram(b&31)) & (1<<15 - 1) }
+
+type trigramSet [1 << 15 / 8]uint8
+
+func (s *trigramSet) has(t trigram) bool { return s[t/8]&(1<<(t%8)) != 0 }
+
+func (s *trigramSet) add(letters string) {
+	var t trigram
+	for i := range len(letters) {
+		t = t.push(letters[i])
+	}
+	s[t/8] |= 1 << (t % 8)
+}
+
+// nameHints has a trigram of each word that can name a secret. Few other names have one, so few are split into words.
+var nameHints = sync.OnceValue(func() *trigramSet {
+	known := words()
+	var hints trigramSet
+	hints.add("key")
+	for _, word := range slices.Concat(known.PasswordWords, known.PasswordAbbreviations, known.TokenWords, known.FileWords) {
+		if len(word) < 3 {
+			hints.add(word) // as a name of its own
+			hints.add("_" + word)
+			continue
+		}
+		hints.add(word[:3])
+	}
+	return &hints
+})

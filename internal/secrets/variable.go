@@ -1,0 +1,131 @@
+package secrets
+
+import (
+	"slices"
+	"strings"
+)
+
+// InVariable returns the secrets in a value that is known to be a literal, and where secrets are usual:
+// an environment variable, or a setting in a file of secrets. Each is at least [Opaque].
+func InVariable(name, value string) []Secret {
+	var found []Secret
+	for line := range strings.Lines(value) {
+		found = append(found, inValueLine(name, strings.TrimSpace(line))...)
+	}
+	return found
+}
+
+func inValueLine(name, value string) []Secret {
+	found := sure(Find(value))
+	isCompound := strings.Contains(value, "://") || (len(found) > 0 && strings.ContainsAny(value, " ;"))
+	switch {
+	case isCompound:
+		return append(found, randomParts(value)...)
+	case isBlankSetting(value):
+		return found
+	}
+	confidence := judgeVariable(name, value)
+	if confidence >= Opaque {
+		found = append(found, Secret{Value: value, Confidence: confidence})
+	}
+	return found
+}
+
+// isBlankSetting reports whether a value is too short to be secret, a default, or waiting to be filled in.
+func isBlankSetting(value string) bool {
+	const shortest = 3
+	if len(value) < shortest || isLocation(value) {
+		return true
+	}
+	lower := strings.ToLower(value)
+	if LooksRandom(value) {
+		return strings.HasPrefix(value, opensshStart) || strings.Contains(lower, "example")
+	}
+	isYours := strings.HasPrefix(lower, "your") && (mentionsSecret(value) || strings.Contains(lower, "here"))
+	isDefault := slices.Contains([]string{"password", "secret", "token", "test"}, lower)
+	return isYours || isDefault || strings.Contains(lower, "changeme") || isPlaceholder(value)
+}
+
+// judgeVariable is [judge] for [InVariable].
+func judgeVariable(name, value string) Confidence {
+	isRandom := LooksRandom(value) || isKeyboardMash(value)
+	role := roleOf(name)
+	namesSetting := endsInOneOf(name, words().SettingWords) || endsInOneOf(name, words().IdentifierWords)
+	switch {
+	case isDigest(value) && endsInOneOf(name, words().DigestWords):
+		return Unlikely
+	case isRandom && role == notSecret && (isDigest(value) || namesSetting):
+		return Opaque
+	case isRandom, role != notSecret && looksChosen(value):
+		return Distinct
+	case namesSetting:
+		return Unlikely
+	case role == notSecret:
+		return judgeUnnamed(value)
+	case len(value) >= minLength && isMixed(value):
+		return Distinct
+	case len(value) < minLength && role != namesPassword && !endsInSecretWord(name):
+		return Unlikely // as in TOKEN_LIMIT=4096
+	}
+	return Plain
+}
+
+// judgeUnnamed is [judgeVariable] for a value whose name tells nothing.
+func judgeUnnamed(value string) Confidence {
+	const shortestPassword = 12
+	isShortToken := all(value, isAlphanumeric) && has(value, isDigit) && isJumbled(value)
+	if isShortToken || (len(value) >= shortestPassword && looksChosen(value)) {
+		return Opaque
+	}
+	return Unlikely
+}
+
+func endsInSecretWord(name string) bool {
+	parts := splitWords(name)
+	return len(parts) > 0 && roleOf(parts[len(parts)-1]) != notSecret
+}
+
+// randomParts returns the random-looking segments of a URL or a connection string, such as a webhook's path.
+func randomParts(value string) []Secret {
+	var found []Secret
+	isSeparator := func(r rune) bool { return strings.ContainsRune("/?&;=:@#. ", r) }
+	for part := range strings.FieldsFuncSeq(value, isSeparator) {
+		if LooksRandom(part) {
+			found = append(found, Secret{Value: part, Confidence: Opaque})
+		}
+	}
+	return found
+}
+
+// InSetting returns those of [InVariable]'s values that are long enough to be told from other text.
+func InSetting(name, value string) []string {
+	var values []string
+	for _, secret := range InVariable(name, value) {
+		if isLong(secret) && !slices.Contains(values, secret.Value) {
+			values = append(values, secret.Value)
+		}
+	}
+	return values
+}
+
+// InArguments returns the secrets in a command line: those with a shape, and those after an option that is named for one.
+func InArguments(args []string) []string {
+	var values []string
+	for i, arg := range args {
+		name, value, isJoined := strings.Cut(arg, "=")
+		if !isJoined && strings.HasPrefix(arg, "-") && i+1 < len(args) {
+			value = args[i+1]
+		}
+		if all(name, isNameByte) && roleOf(name) != notSecret && !endsInOneOf(name, words().SettingWords) {
+			values = append(values, InSetting(name, value)...)
+		}
+		for _, match := range Find(arg) {
+			isLogin := strings.HasPrefix(arg[match.End:], "@") && match.Confidence == Plain
+			isScript := strings.ContainsAny(arg, " \n") // whose settings are the agent's own work
+			if match.Issued || isLogin || (match.Confidence == Distinct && !isScript) {
+				values = append(values, match.Value)
+			}
+		}
+	}
+	return values
+}
