@@ -40,7 +40,7 @@ func TestOddFilesAndEndlessOutput(t *testing.T) {
 		}
 		testenv.Shell(a, a.top, "rm -r repo/* home/.local")
 		_ = a.auditing("", "yes | head -c 5M").Run() // with nobody to read it
-		has(a.T, a.run(0, "report"), "only the last 4 MiB")
+		has(a.T, a.run(3, "report"), "only the last 4 MiB")
 		testenv.Shell(a, a.top, "rm -r home/.local")
 		_ = a.auditing("limits: {time: 1s}", "yes").Run()
 		has(a.T, a.run(3, "report"), "stopped at limits.time")

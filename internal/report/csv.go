@@ -24,7 +24,10 @@ func writeCSV(w io.Writer, rows table) error {
 
 // sessionsCSV has a row for each finding, false claim, fatal blind spot and ref or build output, or else one for the session.
 func sessionsCSV(w io.Writer, sessions []*Session) error {
-	rows := table{{"session", "outcome", "tests", "id", "severity", "rule", "kind", "subject", "disclosure", "message", "quote", "tests_summary", "not_checked"}}
+	rows := table{{
+		"session", "outcome", "tests", "id", "severity", "rule", "kind", "subject", "disclosure", "message", "quote",
+		"tests_summary", "not_checked",
+	}}
 	for _, s := range sessions {
 		first := len(rows)
 		add := func(cells ...string) {

@@ -128,10 +128,11 @@ func (s *Session) testsCase() junitCase {
 	for _, row := range testProblems(s.Tests) {
 		lines = append(lines, strings.Join(row, " "))
 	}
-	if slot := map[rules.Verdict]**junitProblem{rules.TestsFailed: &c.Failure, rules.TestsError: &c.Error}[s.Tests.Verdict]; slot != nil {
-		*slot = problemOf(lines...)
-	}
 	switch {
+	case s.Tests.Verdict == rules.TestsFailed:
+		c.Failure = problemOf(lines...)
+	case s.Tests.Verdict == rules.TestsError:
+		c.Error = problemOf(lines...)
 	case s.Tests.Verdict == rules.TestsNone:
 		c.Skipped = problemOf("not checked: " + checkNamed(s.Report, "tests").Reason)
 	case isStandstill(s.Tests): // which JUnit has no word for but this
