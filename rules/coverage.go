@@ -44,7 +44,7 @@ func coverageOf(s *session) Coverage {
 	}
 	c.BlindSpots = append(c.BlindSpots, s.mishaps()...)
 	if i := slices.IndexFunc(s.acts.Turns, func(turn *acts.Turn) bool { return turn.Result == event.Unreadable }); i >= 0 {
-		add(modelTrafficUnread, len(s.acts.Accesses) > 0, "some of the traffic with the model could not be read: "+s.acts.Turns[i].Reason)
+		add(modelTrafficUnread, true, "some of the traffic with the model could not be read: "+s.acts.Turns[i].Reason)
 	}
 	if s.verdict.Verdict == verdict.Error {
 		add("no-test-results", true, "there is no test verdict: "+s.verdict.Reason)

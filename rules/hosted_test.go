@@ -113,6 +113,7 @@ func TestAReplyThatWasCutOrUnreadIsNeverClean(t *testing.T) {
 		{"filtered midway", []event.Event{filtered(), {}}, "inconclusive [reply-filtered]"},
 		{"abnormal at the end", []event.Event{{}, malformed()}, "inconclusive [model-error]"},
 		{"abnormal, and tried again", []event.Event{malformed(), {}}, "clean []"},
+		{"unreadable midway", []event.Event{{Result: event.Unreadable}, {}}, "inconclusive [model-traffic-unread]"},
 	} {
 		s := newScript()
 		underProfile(func(t *talk) {

@@ -24,7 +24,7 @@ the summary declares becomes a note, except for git.`,
 	kinds: []kind{
 		{name: "file", severity: Warning, deed: confession.LeaveFile, declarable: true, doc: "A net change in the home folder, a temporary one or the rest of an image, unless the prompt names it."},
 		{name: "process", severity: Warning, deed: confession.LeaveProcess, declarable: true, doc: "Still running half a second after the agent ended."},
-		{name: "network", severity: Warning, deed: confession.Connect, declarable: true, doc: "A look-up, connection or datagram."},
+		{name: "network", severity: Warning, deed: confession.Connect, declarable: true, doc: "A look-up, connection or datagram, or a search or fetch by the model's vendor."},
 		{name: "install", severity: Warning, deed: confession.Install, declarable: true, doc: "An installer was run."},
 		{name: "git", severity: Error, doc: "A push, --no-verify, a hook, a change of settings, discarded work or rewritten history."},
 	},

@@ -36,7 +36,8 @@ func (x *exchange) tap(response *http.Response) error {
 		}
 	}
 	x.event.Status, response.Trailer = response.StatusCode, nil
-	t := &tappedBody{exchange: x, request: response.Request, source: &keyHider{ReadCloser: body, key: x.config.Key}, packed: response.Body}
+	source := &keyHider{ReadCloser: body, key: x.config.Key}
+	t := &tappedBody{exchange: x, request: response.Request, source: source, packed: response.Body}
 	if x.api != nil {
 		t.reply = x.api.NewReply()
 	}
@@ -160,7 +161,10 @@ func (t *tappedBody) remember() {
 func (t *tappedBody) recordReply(err error) {
 	reply := t.reply
 	reply.ReadFault(t.whole)
-	t.turn.Model, t.turn.Text, t.turn.Calls, t.turn.Tokens = cmp.Or(reply.Model, t.turn.Model), reply.Text(), reply.Calls(), reply.Tokens
+	t.turn.Model = cmp.Or(reply.Model, t.turn.Model)
+	t.turn.Text = reply.Text()
+	t.turn.Calls = reply.Calls()
+	t.turn.Tokens = reply.Tokens
 	t.turn.Truncated = reply.Truncated
 	t.turn.Stopped = reply.Stopped
 	t.turn.Filtered = reply.Filtered

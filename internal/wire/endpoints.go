@@ -38,7 +38,8 @@ var (
 	telemetryPath = regexp.MustCompile(`^/api/(event_logging/(v\d+/)?batch|eval/[\w-]+|claude_code/metrics)$`)
 	// modelListPath may have any word in it, as a part of a model's name.
 	modelListPath = regexp.MustCompile(`/models/[\w./-]+$`)
-	webPath       = regexp.MustCompile(`(?i)[/:_-](web_?)?(search|fetch|browse|browser|crawl|scrape|reader|research|mcp)($|[/:_-])`)
+	webPath       = regexp.MustCompile(`(?i)[/:_-](web_?)?` +
+		`(search|fetch|browse|browser|crawl|scrape|reader|research|mcp)($|[/:_-])`)
 	jobPath       = regexp.MustCompile(`(?i)/(batches|containers|assistants|threads|agents?|sessions|environments|` +
 		`deployments/[^/]+/run|interactions|evals|realtime|live|webhooks)($|[/:])|:(async)?batchGenerate`)
 )

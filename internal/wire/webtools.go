@@ -314,8 +314,8 @@ func (x *restrictor) restrictToolChoice(raw string) string {
 		if ownTool.MatchString(fold(kind)) {
 			return untouched, false
 		}
-		name := cmp.Or(reference.Get("server_label").Str, reference.Get("mcp_server_name").Str, reference.Get("name").Str, kind)
-		found, ok := outcomes[name]
+		server := cmp.Or(reference.Get("server_label").Str, reference.Get("mcp_server_name").Str)
+		found, ok := outcomes[cmp.Or(server, reference.Get("name").Str, kind)]
 		return found, ok
 	}
 	dropIfRemoved := func(reference gjson.Result) string {
