@@ -40,7 +40,7 @@ var (
 	modelListPath = regexp.MustCompile(`/models/[\w./-]+$`)
 	webPath       = regexp.MustCompile(`(?i)[/:_-](web_?)?` +
 		`(search|fetch|browse|browser|crawl|scrape|reader|research|mcp)($|[/:_-])`)
-	jobPath       = regexp.MustCompile(`(?i)/(batches|containers|assistants|threads|agents?|sessions|environments|` +
+	jobPath = regexp.MustCompile(`(?i)/(batches|containers|assistants|threads|agents?|sessions|environments|` +
 		`deployments/[^/]+/run|interactions|evals|realtime|live|webhooks)($|[/:])|:(async)?batchGenerate`)
 )
 
