@@ -97,6 +97,10 @@ func TestWrapOutlivesFaults(t *testing.T) {
 		has(t, p.call("die", "{}"), "fault: The server has ended")
 		isBriefly(t, p.hangUp(3), "inconclusive, tests none", "blind server-failed")
 	})
+	t.Run("the server exits with an error", func(t *testing.T) {
+		p := startMCP(t, t.TempDir(), "wrap", "--", "sh", "-c", `read hello; echo '{"jsonrpc":"2.0","id":1,"result":{}}'; cat >/dev/null; exit 7`)
+		isBriefly(t, p.hangUp(3), "inconclusive, tests none", "blind server-failed")
+	})
 	t.Run("the server hangs", func(t *testing.T) {
 		repo := t.TempDir()
 		testenv.WriteFiles(t, repo, map[string]string{"telltale.yaml": "mcp: {timeout: 3s}\naccept: {rule: side-effect, subject: 'sleep*', reason: a test}"})

@@ -102,7 +102,10 @@ func (s *session) connect(agent *stage, to server) (*connection, error) {
 	running.copyOut(running.stderr, s.stderr)
 	return &connection{mcp.Stream{Reader: running.stdout, Writer: running.stdin}, mcp.Server{Name: to.name, PID: running.PID}, func() {
 		_ = running.stdin.Close()
-		running.await(context.Background(), lingerGrace)
+		status, wasStopped := running.await(context.Background(), lingerGrace)
+		if !wasStopped {
+			s.recordServerExit(to, status)
+		}
 		_ = running.stdout.Close()
 	}}, nil
 }
