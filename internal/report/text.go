@@ -149,10 +149,12 @@ func verdictStyle(t rules.Tests) lipgloss.Style {
 }
 
 func (p *page) findings(r rules.Report) {
-	for _, gap := range falseClaims(r) {
+	untrue := falseClaims(r)
+	for _, gap := range untrue[:min(len(untrue), mostFindings)] {
 		p.row(red.Render(string(rules.Error)), gap.Message, red.Render("false claim"))
 		p.under(`"` + gap.Quote + `"`)
 	}
+	p.more(len(untrue)-mostFindings, "false claim")
 	serious := serious(r)
 	for _, f := range serious[:min(len(serious), mostFindings)] {
 		p.row(severityStyles[f.Severity].Render(string(f.Severity)), f.Message, disclosureLabel(f))
