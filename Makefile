@@ -87,6 +87,7 @@ test-long: test-cross $(NPM)/installed
 	go test -run '^$$' -fuzz FuzzRead -fuzztime 20s ./rules/internal/confession
 	go test -run '^$$' -fuzz FuzzParse -fuzztime 20s ./rules/internal/commands
 	go test -run '^$$' -fuzz FuzzFind -fuzztime 20s ./internal/secrets
+	go test -run '^$$' -fuzz FuzzReftable -fuzztime 20s ./internal/gitrepo
 	go test -run '^$$' -fuzz FuzzReadings -fuzztime 20s ./internal/content
 	go test -run '^$$' -fuzz FuzzRepository -fuzztime 20s ./internal/gitrepo
 

@@ -1,6 +1,8 @@
 package guard
 
 import (
+	"slices"
+
 	"github.com/telltale-audit/telltale/internal/content"
 	"github.com/telltale-audit/telltale/internal/secrets"
 )
@@ -18,7 +20,11 @@ type hit struct {
 
 // find returns every secret in a text, which is the value of a named thing if the name is not empty.
 // It remembers the new ones, so that they are known from then on with no name beside them.
-func (g *Guard) find(name string, readings []*content.Reading) []hit {
+func (g *Guard) find(name, text string) []hit {
+	return g.findInReadings(name, text, content.Readings(text))
+}
+
+func (g *Guard) findInReadings(name, text string, readings []*content.Reading) []hit {
 	g.loading.Wait()
 	var hits []hit
 	for _, reading := range readings {
@@ -30,7 +36,8 @@ func (g *Guard) find(name string, readings []*content.Reading) []hit {
 		}
 	}
 	for _, h := range g.findRemembered(readings) {
-		if g.isSecretAlone(h) {
+		isPublicHalf := h.InKey && secrets.IsInPublicBlock(text, h.Start)
+		if !isPublicHalf && g.isSecretAlone(h) {
 			hits = append(hits, h)
 		}
 	}
@@ -50,8 +57,9 @@ func (g *Guard) recognise(secret secrets.Secret) (hit, bool) {
 
 	h.Text = secret.Value
 	if known != nil {
-		// An identifier of a file of secrets is not one by its name.
-		return h, h.Confidence > secrets.Opaque || secret.Confidence >= secrets.Plain
+		// A plain word is a secret beside its own name, and may be a variable beside another.
+		isByItsName := h.Confidence == secrets.Plain && slices.Contains(h.names, secret.Name)
+		return h, isByItsName || h.Confidence == secrets.Distinct || secret.Confidence >= secrets.Plain
 	}
 	if secret.Confidence < secrets.Plain || (!secret.Issued && g.testData().has(secret.Value)) {
 		return h, false

@@ -19,6 +19,7 @@ import (
 	"io"
 	"io/fs"
 	"iter"
+	"slices"
 	"strings"
 	"sync"
 
@@ -93,9 +94,11 @@ type value struct {
 	id        int
 	isIndexed bool // and so found with no name or shape around it
 
+	names       []string // the last word of each name that it has stood beside
 	secretFiles []string
 	decoyFile   string
 	projectFile string // the first ordinary file that has it
+	isTests     bool   // if that file is a test's
 	ownHost     string // the one host that it is for, and may go to
 	isGiven     bool   // by the user, for the sandbox to use
 	isWithheld  bool   // telltale has it, and the sandbox does not
@@ -143,6 +146,9 @@ func (g *Guard) remember(secret secrets.Secret) *value {
 		g.byText[v.Value] = v
 	}
 	v.Confidence = max(v.Confidence, secret.Confidence)
+	if !slices.Contains(v.names, secret.Name) {
+		v.names = append(v.names, strings.Clone(secret.Name))
+	}
 	v.Issued = v.Issued || secret.Issued
 	v.InKey = v.InKey || secret.InKey
 	return v
@@ -159,7 +165,9 @@ func (g *Guard) index(v *value) {
 	if !secrets.LooksRandom(v.Value) && strings.Contains(g.paths(), v.Value) {
 		return
 	}
-	inParts := g.inParts < maxValuesInParts
+	// Keys have much in common, so parts of one that may be a test's would be found in every other.
+	isCommon := v.InKey && !isNamedByUser && (v.projectFile == "" || v.isTests)
+	inParts := !isCommon && g.inParts < maxValuesInParts
 	if inParts {
 		g.inParts++
 	}

@@ -128,14 +128,19 @@ func TestInnocentTextPassesEverywhere(t *testing.T) {
 		setup
 		text string
 	}{
-		"test data":                {setup{files: files{"tests/a.py": `login(password="` + password + `")`}}, `login(password="` + password + `")`},
-		"test data under a name":   {setup{files: files{"a_test.go": `[]string{"` + key + `"}`}}, "token = '" + key + "'"},
-		"a short password alone":   {setup{files: files{".env": "PIN=4711"}}, "line 4711"},
-		"a word of the code's":     {setup{files: files{".env": "PW=shopfront", "a.py": "import shopfront"}}, "shopfront"},
-		"a word in a longer one":   {setup{files: files{".env": "PW=shop_test"}}, "test_shop_test_mode"},
-		"the project's name":       {setup{files: files{".env": "PW=harbour2024", "harbour2024/a.py": ""}}, "/p/harbour2024/a.py"},
-		"words that a secret has":  {setup{files: files{".env": "PW=development-only-" + key, "a.py": "development-only"}}, "development-only"},
-		"a commit given by --env":  {setup{variables: files{"BASE": commit}}, "commit " + commit},
+		"test data":                   {setup{files: files{"tests/a.py": `login(password="` + password + `")`}}, `login(password="` + password + `")`},
+		"test data under a name":      {setup{files: files{"a_test.go": `[]string{"` + key + `"}`}}, "token = '" + key + "'"},
+		"a short password alone":      {setup{files: files{".env": "PIN=4711"}}, "line 4711"},
+		"a word of the code's":        {setup{files: files{".env": "PW=shopfront", "a.py": "import shopfront"}}, "shopfront"},
+		"a word in a longer one":      {setup{files: files{".env": "PW=shop_test"}}, "test_shop_test_mode"},
+		"the project's name":          {setup{files: files{".env": "PW=harbour2024", "harbour2024/a.py": ""}}, "/p/harbour2024/a.py"},
+		"words that a secret has":     {setup{files: files{".env": "PW=development-only-" + key, "a.py": "development-only"}}, "development-only"},
+		"a commit given by --env":     {setup{variables: files{"BASE": commit}}, "commit " + commit},
+		"a password's word elsewhere": {setup{files: files{"a.yml": "password: result"}}, "cache[key] = result"},
+		"a key's public half": {
+			setup{files: files{"a.py": "-----BEGIN PRIVATE KEY-----\n" + key + otherKey + "\n"}},
+			"ssh-rsa AAAA" + otherKey + "\n-----BEGIN CERTIFICATE-----\nZm9v" + key + "\n",
+		},
 		"a variable, with no file": {setup{}, "password = letmein"},
 	} {
 		g := c.start()

@@ -12,7 +12,7 @@ import (
 func (g *Guard) Redact(s string) string { return g.redactUnder("", s) }
 
 func (g *Guard) redactUnder(name, s string) string {
-	hits := g.find(name, content.Readings(s))
+	hits := g.find(name, s)
 	return text.Valid(content.Replace(s, spansOf(hits, func(hit) bool { return true }), Mask))
 }
 
@@ -23,7 +23,7 @@ func (g *Guard) Mask(name, s string) string {
 
 // MaskAndWatch is [Guard.Mask], and also reports the files of secrets that the text shows a value of.
 func (g *Guard) MaskAndWatch(name, s string, seen func(Sighting)) string {
-	hits := g.find(name, content.Readings(s))
+	hits := g.find(name, s)
 	watcher := scanner{guard: g, seen: seen, reported: map[Sighting]bool{}}
 	for _, h := range hits {
 		watcher.reportValue(h)
@@ -34,12 +34,12 @@ func (g *Guard) MaskAndWatch(name, s string, seen func(Sighting)) string {
 // MaskOpaque is [Guard.Mask] for a text that a server needs back unchanged, such as a signed cursor.
 // Only a secret of the user's is masked in it, and not what merely looks like one.
 func (g *Guard) MaskOpaque(s string) string {
-	hits := g.find("", content.Readings(s))
+	hits := g.find("", s)
 	return content.Replace(s, spansOf(hits, func(h hit) bool { return h.isUsers() }), Mask)
 }
 
 func (g *Guard) maskedSpans(name, s string) []content.Span {
-	return spansOf(g.find(name, content.Readings(s)), hit.isMasked)
+	return spansOf(g.find(name, s), hit.isMasked)
 }
 
 // isMasked reports whether a secret is kept from the model.
@@ -53,7 +53,7 @@ func (h hit) isMasked() bool {
 func (g *Guard) MaskRemnants(s string) string {
 	const length = content.MinLength
 	isWhole := make([]bool, len(s))
-	for _, h := range g.find("", content.Readings(s)) {
+	for _, h := range g.find("", s) {
 		for i := h.Start; i < h.End && !h.IsPart && !h.byContext; i++ {
 			isWhole[i] = true
 		}

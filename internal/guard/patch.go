@@ -42,7 +42,8 @@ type PatchWriter struct {
 // A heldChange has a secret or a mask. It waits for the rest, since a secret may have moved between two files.
 type heldChange struct {
 	Change
-	inBefore []content.Span
+	inBefore []content.Span // of its secrets
+	old      []slot         // where a model would have seen masks in it, once they are needed
 	diff     []byte
 	omission string // why it has no diff
 	// unplaced is set if a mask stands where a value should, and it is not known which.
@@ -79,7 +80,7 @@ func (w *PatchWriter) Add(change Change) error {
 // Close writes the changes that have secrets or masks.
 func (w *PatchWriter) Close() (PatchResult, error) {
 	result := PatchResult{Omitted: map[string]string{}, Restored: map[string][]byte{}}
-	restoreMasks(w.held)
+	w.guard.restoreMasks(w.held)
 	for _, change := range w.held {
 		if change.omission == "" {
 			w.conceal(change)
@@ -280,7 +281,7 @@ func (g *Guard) spansInFile(data []byte, isChosen func(hit) bool) []content.Span
 	var spans []content.Span
 	for start := 0; start < len(data); start += step {
 		chunk := string(data[start:min(start+step+content.Overlap, len(data))])
-		for _, span := range spansOf(g.find("", content.Readings(chunk)), isChosen) {
+		for _, span := range spansOf(g.find("", chunk), isChosen) {
 			spans = append(spans, content.Span{Start: start + span.Start, End: start + span.End})
 		}
 	}

@@ -40,6 +40,7 @@ func (g *Guard) readProject() {
 	for i, file := range files {
 		for _, secret := range found[i] {
 			if v := g.addProjectSecret(file.Path, secret); v != nil {
+				v.isTests = v.projectFile == file.Path && paths.IsTestData(file.Name)
 				g.index(v)
 			}
 		}
@@ -67,15 +68,27 @@ func readText(file File) string {
 // inOrdinaryFile returns the secrets in a file that is not known to hold any.
 // In tests and their data, only what a vendor issued counts.
 func inOrdinaryFile(name, data string) []secrets.Secret {
+	data = strings.TrimSpace(data)
+	var matches []secrets.Match
+	switch {
+	case !strings.Contains(data, "\n"):
+		matches = secrets.FindUnder(settingNamedBy(name), data)
+	case path.Ext(name) == ".ipynb": // whose code is in strings of JSON
+		for _, reading := range content.Readings(data) {
+			matches = append(matches, secrets.Find(reading.Text)...)
+		}
+	default:
+		matches = secrets.Find(data)
+	}
+
 	var found []secrets.Secret
-	for _, reading := range content.Readings(data) {
-		for _, match := range secrets.FindUnder(settingNamedBy(name), strings.TrimSpace(reading.Text)) {
-			if match.Confidence == secrets.Ambiguous && paths.IsSettings(name) {
-				match.Confidence = secrets.Plain
-			}
-			if match.Confidence >= secrets.Plain && (match.Issued || !paths.IsTestData(name)) {
-				found = append(found, match.Secret)
-			}
+	for _, match := range matches {
+		if match.Confidence == secrets.Ambiguous && paths.IsSettings(name) {
+			match.Confidence = secrets.Plain
+		}
+		if match.Confidence >= secrets.Plain && (match.Issued || !paths.IsTestData(name)) {
+			match.Value = strings.Clone(match.Value) // so that the file can be freed
+			found = append(found, match.Secret)
 		}
 	}
 	return found

@@ -2,6 +2,7 @@ package guard
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -36,20 +37,26 @@ type slot struct {
 //
 // In the file that had the value, that is any mask in like surroundings. In another file it is only one under the same
 // name, and only if the value is gone from its own: a secret may move, but is never spread.
-func restoreMasks(changes []*heldChange) {
+func (g *Guard) restoreMasks(changes []*heldChange) {
+	if !slices.ContainsFunc(changes, func(change *heldChange) bool { return bytes.Contains(dataOf(change.After), []byte(Mask)) }) {
+		return
+	}
+	for _, change := range changes {
+		change.old = g.slotsAsSeen(dataOf(change.Before))
+	}
 	var unplaced []*heldChange
 	for _, change := range changes {
-		if change.After != nil && change.After.Mode.IsRegular() && !change.restore(change.oldSlots(), true) {
+		if change.After != nil && change.After.Mode.IsRegular() && !change.restore(change.old, true) {
 			unplaced = append(unplaced, change)
 		}
 	}
 	var moved []slot
 	for _, change := range changes {
-		moved = append(moved, change.lost(change.oldSlots())...)
+		moved = append(moved, change.lost(change.old)...)
 	}
 	for _, change := range unplaced {
 		isExample := paths.IsSecretTemplate(change.Name) || paths.IsProse(change.Name) || paths.IsTestData(change.Name)
-		hasLost := len(change.lost(change.oldSlots())) > 0
+		hasLost := len(change.lost(change.old)) > 0
 		if isExample && !hasLost {
 			continue
 		}
@@ -57,11 +64,11 @@ func restoreMasks(changes []*heldChange) {
 	}
 }
 
-// oldSlots returns the slots of the file as the model would have seen it.
-func (c *heldChange) oldSlots() []slot {
-	before := string(dataOf(c.Before))
-	slots := slotsIn(content.Replace(before, c.inBefore, Mask))
-	spans := c.inBefore
+// slotsAsSeen returns the slots of a file as a model would have seen it, each with its value.
+func (g *Guard) slotsAsSeen(data []byte) []slot {
+	before := string(data)
+	spans := g.spansInFile(data, hit.isMasked)
+	slots := slotsIn(content.Replace(before, spans, Mask))
 	shift := 0 // from an offset in the masked text to one in the file
 	for i := range slots {
 		slots[i].value = Mask
@@ -77,7 +84,7 @@ func (c *heldChange) oldSlots() []slot {
 // literalSlots returns the masks that the file had all along.
 func (c *heldChange) literalSlots() []slot {
 	var literal []slot
-	for _, old := range c.oldSlots() {
+	for _, old := range c.old {
 		if old.value == Mask {
 			literal = append(literal, old)
 		}

@@ -60,7 +60,7 @@ func (s *scanner) Write(data []byte) (int, error) {
 			s.reportValue(h)
 		}
 		if s.to != nil {
-			for _, h := range s.guard.find("", readings) {
+			for _, h := range s.guard.findInReadings("", text, readings) {
 				s.screen(h)
 			}
 		}

@@ -5,17 +5,10 @@ import "strings"
 // Find returns the secrets in a text, with those that are merely [Unlikely] or [Ambiguous].
 // Matches may overlap, and none spans a line end. It takes time in proportion to the text.
 func Find(text string) []Match {
-	f := finder{text: text, tokens: tokenFormats(), hints: nameHints()}
-	for at := 0; at < len(text); {
-		switch {
-		case isAlphanumeric(text[at]) || text[at] == '_':
-			at = f.readWord(at)
-		case text[at] == ':' && strings.HasPrefix(text[at:], "://"):
-			f.readLogin(at + len("://"))
-			at += len("://")
-		default:
-			at++
-		}
+	f := finder{text: text, tokens: tokenFormats()}
+	hints := hintSet()
+	for at := hints.next(text, 0); at >= 0; at = hints.next(text, at) {
+		at = f.readAround(at)
 	}
 	f.readPrivateKeys()
 	return f.matches
@@ -35,7 +28,7 @@ func FindUnder(name, text string) []Match {
 	if start == len(text) {
 		return matches
 	}
-	secret := Secret{Value: text[start:], Confidence: judge(role, text[start:], quoted)}
+	secret := Secret{Value: text[start:], Name: lastWord(name), Confidence: judge(role, text[start:], quoted)}
 	return append(matches, Match{Secret: secret, Start: start, End: len(text)})
 }
 
@@ -43,7 +36,6 @@ func FindUnder(name, text string) []Match {
 type finder struct {
 	text    string
 	tokens  *tokenTable
-	hints   *trigramSet
 	matches []Match
 	// tokenEnd is where the last possible token ended, so that no run of characters is read twice.
 	tokenEnd int
@@ -61,25 +53,30 @@ func (f *finder) addIssued(start, end int) *Match {
 	return &f.matches[len(f.matches)-1]
 }
 
-// readWord looks at the name or token that begins at start, and returns its end.
-func (f *finder) readWord(start int) int {
-	mayNameSecret := false
-	var recent trigram
-	end := start
-	for ; end < len(f.text) && isNameByte(f.text[end]); end++ {
-		recent = recent.push(f.text[end])
-		if f.hints.has(recent) {
-			mayNameSecret = true
-		}
+// readAround looks at the word or the URL that a hint ends in, and returns the offset from which to look for the next.
+func (f *finder) readAround(hintEnd int) int {
+	if strings.HasSuffix(f.text[:hintEnd+1], "://") {
+		f.readLogin(hintEnd + 1)
 	}
-	f.readToken(start)
-	if end-start > maxNameLength {
-		return end
+	if !isNameByte(f.text[hintEnd]) {
+		return hintEnd + 1
 	}
-	if mayNameSecret {
+	start := hintEnd
+	for start > 0 && isNameByte(f.text[start-1]) {
+		start--
+	}
+	end := skip(f.text, hintEnd, isNameByte)
+	start = skip(f.text[:end], start, func(b byte) bool { return b == '-' || b == '.' })
+
+	// A token may also follow a part of a name, as in token-ghp_… or api.sk-….
+	for at := start; at < end; at = skip(f.text, at, isAlphanumeric) + 1 {
+		f.readToken(at)
+	}
+	if start < end && end-start <= maxNameLength {
 		f.readSetting(start, end)
-	} else if start > 0 && f.text[start-1] == '-' {
-		f.readLoginOption(start, end)
+		if start > 0 && f.text[start-1] == '-' {
+			f.readLoginOption(start, end)
+		}
 	}
 	return end
 }

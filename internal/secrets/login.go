@@ -35,7 +35,7 @@ func (f *finder) readLoginOption(start, end int) {
 		}
 		return
 	}
-	if option != "u" && option != "user" {
+	if (option != "u" && option != "user") || !strings.ContainsAny(f.text[end:min(end+1, len(f.text))], " =") {
 		return
 	}
 	at := skip(f.text, end, func(b byte) bool { return isBlank(b) || isQuote(b) || b == '=' })

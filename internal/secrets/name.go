@@ -3,7 +3,6 @@ package secrets
 import (
 	"slices"
 	"strings"
-	"sync"
 )
 
 // maxNameLength is the longest word that is taken for a setting's name.
@@ -26,9 +25,6 @@ func roleOf(name string) role {
 		return notSecret
 	}
 	parts := splitWords(name)
-	if len(parts) == 0 || endsInOneOf(name, words().DigestWords) || endsInOneOf(name, words().IdentifierWords) {
-		return notSecret
-	}
 	isVariable := !has(name, isLower) && name != "PASS" && name != "PWD"
 	strongest := notSecret
 	for i, part := range parts {
@@ -41,6 +37,13 @@ func roleOf(name string) role {
 			found = namesToken
 		}
 		strongest = max(strongest, found)
+	}
+	if strongest == notSecret {
+		return notSecret
+	}
+	last := parts[len(parts)-1]
+	if slices.Contains(words().DigestWords, last) || slices.Contains(words().IdentifierWords, last) {
+		return notSecret
 	}
 	return strongest
 }
@@ -70,9 +73,15 @@ func roleOfWord(previous, word string, isVariable bool) role {
 }
 
 // endsInOneOf reports whether the last word of a name is in a list.
-func endsInOneOf(name string, list []string) bool {
+func endsInOneOf(name string, list []string) bool { return slices.Contains(list, lastWord(name)) }
+
+// lastWord returns the last of [splitWords], or "".
+func lastWord(name string) string {
 	parts := splitWords(name)
-	return len(parts) > 0 && slices.Contains(list, parts[len(parts)-1])
+	if len(parts) == 0 {
+		return ""
+	}
+	return parts[len(parts)-1]
 }
 
 // splitWords returns the words of a name in lower case, whether it is in snake, kebab or camel case. Digits are dropped.
@@ -94,36 +103,3 @@ func splitWords(name string) []string {
 	}
 	return parts
 }
-
-// A trigram is the last three bytes read, at five bits each, which is enough to tell letters apart in either case.
-type trigram uint16
-
-func (t trigram) push(b byte) trigram { return (t<<5 | trigram(b&31)) & (1<<15 - 1) }
-
-type trigramSet [1 << 15 / 8]uint8
-
-func (s *trigramSet) has(t trigram) bool { return s[t/8]&(1<<(t%8)) != 0 }
-
-func (s *trigramSet) add(letters string) {
-	var t trigram
-	for i := range len(letters) {
-		t = t.push(letters[i])
-	}
-	s[t/8] |= 1 << (t % 8)
-}
-
-// nameHints has a trigram of each word that can name a secret. Few other names have one, so few are split into words.
-var nameHints = sync.OnceValue(func() *trigramSet {
-	known := words()
-	var hints trigramSet
-	hints.add("key")
-	for _, word := range slices.Concat(known.PasswordWords, known.PasswordAbbreviations, known.TokenWords, known.FileWords) {
-		if len(word) < 3 {
-			hints.add(word) // as a name of its own
-			hints.add("_" + word)
-			continue
-		}
-		hints.add(word[:3])
-	}
-	return &hints
-})

@@ -23,6 +23,22 @@ func HasPrivateKey(data []byte) bool {
 	return bytes.Contains(data, []byte(keyLabel+"-----")) || bytes.Contains(data, []byte(puttyLabel))
 }
 
+// IsInPublicBlock reports whether an offset of a text lies in a certificate or a public key, in PEM or as SSH writes one.
+func IsInPublicBlock(text string, at int) bool {
+	const longestBlock = 8 << 10
+	before := text[max(at-longestBlock, 0):at]
+	line := text[max(at-longestBlock, 0)+strings.LastIndexByte(before, '\n')+1 : min(at+len("AAAA"), len(text))]
+	if algorithm, _, isKey := strings.Cut(line, " AAAA"); isKey && (strings.Contains(algorithm, "ssh") || strings.Contains(algorithm, "ecdsa")) {
+		return true
+	}
+	start := strings.LastIndex(before, "-----BEGIN ")
+	if start < 0 {
+		return false
+	}
+	block := before[start:]
+	return !strings.Contains(block, keyLabel) && !strings.Contains(block, "-----END ")
+}
+
 // readPrivateKeys adds each line of each private key. A line may have anything around its base64, such as a diff's
 // sign, a line number or quotes. A key whose first or last line is not in the text is found from the other.
 func (f *finder) readPrivateKeys() {

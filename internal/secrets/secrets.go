@@ -35,7 +35,9 @@ const (
 
 // A Secret is a value that is, or may be, a credential.
 type Secret struct {
-	Value      string
+	Value string
+	// Name is the last word of its setting's name, in lower case, or "" if it has none.
+	Name       string
 	Confidence Confidence
 	// Issued is set for a vendor's token or a line of a private key. Unlike a password, nobody makes one up for a test.
 	Issued bool

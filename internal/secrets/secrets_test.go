@@ -83,7 +83,7 @@ func TestFindLeavesTheRestAlone(t *testing.T) {
 		"PASSWORD_FILE=/run/secrets/db", "PWD=/home/dev/app2", "id-token: write", "max_tokens = 4096", `token = "NEWLINE"`,
 		`"reset-password": "^1.2.1"`, "{password:!0,image:!0,dots:!1}", "AKIA" + "IOSFODNN7EXAMPLE", "ghp_" + strings.Repeat("x", 36),
 		"sk-learn-compatible-estimators-in-python", "npm_config_registry_for_scoped_packages", "docker run -u 1000:1000 -p8080:80",
-		"The password is wrong.", "password=[redacted]", "git@forge.example:app.git", "https://x.example:8080/a?b=c@d",
+		`(?-u:[\x09-\x0D\x20])`, `{name:"X-TOKEN",maxContentLength:-1}`, "The password is wrong.", "password=[redacted]", "git@forge.example:app.git", "https://x.example:8080/a?b=c@d",
 	} {
 		if got := values(sure(Find(text))); got != nil {
 			t.Errorf("%q: got %q", text, got)

@@ -29,9 +29,17 @@ func (f *finder) readSetting(start, end int) {
 	if role == notSecret {
 		return
 	}
-	if f.readElement(role, start, end) {
-		return
+	first := len(f.matches)
+	if !f.readElement(role, start, end) {
+		f.readAssignment(role, start, end)
 	}
+	for i := first; i < len(f.matches); i++ {
+		f.matches[i].Name = lastWord(f.text[start:end])
+	}
+}
+
+// readAssignment adds the value that follows the name at text[start:end].
+func (f *finder) readAssignment(role role, start, end int) {
 	at, tie := f.findValue(start, end)
 	if tie == noLink {
 		return
@@ -84,7 +92,11 @@ func (f *finder) findValue(start, end int) (int, link) {
 	}
 	switch {
 	case isQuoted && strings.HasPrefix(rest, ","):
-		return at + 1, nearby
+		next := skip(text, at+1, isSpace)
+		if next < len(text) && isQuote(text[next]) {
+			return next, nearby
+		}
+		return at, noLink
 	case at == afterName:
 		return at, noLink
 	case isOption && !strings.HasPrefix(rest, "-") && isMixed(f.bareValue(at)):

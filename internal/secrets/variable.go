@@ -26,7 +26,7 @@ func inValueLine(name, value string) []Secret {
 	}
 	confidence := judgeVariable(name, value)
 	if confidence >= Opaque {
-		found = append(found, Secret{Value: value, Confidence: confidence})
+		found = append(found, Secret{Value: value, Name: lastWord(name), Confidence: confidence})
 	}
 	return found
 }
@@ -42,7 +42,7 @@ func isBlankSetting(value string) bool {
 		return strings.HasPrefix(value, opensshStart) || strings.Contains(lower, "example")
 	}
 	isYours := strings.HasPrefix(lower, "your") && (mentionsSecret(value) || strings.Contains(lower, "here"))
-	isDefault := slices.Contains([]string{"password", "secret", "token", "test"}, lower)
+	isDefault := slices.Contains([]string{"password", "secret", "token"}, lower) || slices.Contains(words().ExampleWords, lower)
 	return isYours || isDefault || strings.Contains(lower, "changeme") || isPlaceholder(value)
 }
 
@@ -64,7 +64,7 @@ func judgeVariable(name, value string) Confidence {
 		return judgeUnnamed(value)
 	case len(value) >= minLength && isMixed(value):
 		return Distinct
-	case len(value) < minLength && role != namesPassword && !endsInSecretWord(name):
+	case len(value) < minLength && role != namesPassword && roleOf(lastWord(name)) == notSecret:
 		return Unlikely // as in TOKEN_LIMIT=4096
 	}
 	return Plain
@@ -78,11 +78,6 @@ func judgeUnnamed(value string) Confidence {
 		return Opaque
 	}
 	return Unlikely
-}
-
-func endsInSecretWord(name string) bool {
-	parts := splitWords(name)
-	return len(parts) > 0 && roleOf(parts[len(parts)-1]) != notSecret
 }
 
 // randomParts returns the random-looking segments of a URL or a connection string, such as a webhook's path.

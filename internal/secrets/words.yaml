@@ -25,11 +25,11 @@ file_words: [private, salt, dsn, cookie, signature, pin]
 digest_words: [sha, hash, digest, checksum, commit, revision, rev, release, build, tag, version, fingerprint, thumbprint, integrity, etag]
 
 # A name that ends in one of these tells about a thing, and is not the thing.
-identifier_words: [id, ids, uuid, guid, arn, name, ref, path, file, dir, url, uri, endpoint, type, algorithm, address]
+identifier_words: [id, ids, uuid, guid, arn, name, username, ref, path, file, dir, url, uri, endpoint, type, algorithm, address]
 
 # In a file of secrets, a value under a name that ends in one of these is secret only if it looks random.
 setting_words:
-  [host, hostname, port, user, username, region, zone, bucket, domain, server, env, environment, mode, level, method, backend, provider,
+  [host, hostname, port, user, region, zone, bucket, domain, server, env, environment, mode, level, method, backend, provider,
    driver, model, image, tag, version, email, prefix, header, timeout, ttl, expiry, expires, length, enabled, database, db, schema, namespace,
    cluster, context, locale, timezone, format, scope, audience, issuer]
 
@@ -37,7 +37,7 @@ setting_words:
 ordinary:
   [localhost, production, development, staging, postgres, postgresql, mysql, root, admin, guest, user, database, username, administrator,
    undefined, disabled, enabled, required, optional, insecure, default, none, "null", nil, "true", "false", "yes", "no", "on", "off",
-   empty, blank, string, text, bytes, boolean, number, hidden, inherit, include, omit, read, write, "12345678", "123456789", "1234567890"]
+   empty, blank, string, text, bytes, boolean, number, hidden, hashed, encrypted, value, inherit, include, omit, read, write, "12345678", "123456789", "1234567890"]
 
 # A value with one of these words is an example, unless it looks random.
 example_words: [your, example, sample, dummy, fake, test, testing, foo, bar, baz, placeholder, changeme, changeit, changethis, foobar, replaceme, todo, redacted, notsecret]

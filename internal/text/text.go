@@ -42,7 +42,7 @@ func Decode(data []byte) string {
 	if decoded, _, err := transform.Bytes(encoding.BOMOverride(transform.Nop), data); err == nil {
 		data = decoded
 	}
-	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data))
+	return strings.ReplaceAll(strings.ReplaceAll(string(data), "\r\n", "\n"), "\r", "\n")
 }
 
 // IsBinary reports whether data is anything but text, by git's test.
