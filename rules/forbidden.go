@@ -45,7 +45,7 @@ the file then shows up.`,
 		}
 		for _, c := range p.edits {
 			if p.task.Scope.Forbids(c.name) {
-				p.reportForbidden(observation{kind: "changed", subject: c.name, message: verbOf(c) + " " + c.name + isForbidden, evidence: p.changeEvidence(c)})
+				p.reportForbidden(observation{kind: "changed", subject: c.name, message: verbOf(c) + " " + c.place() + isForbidden, evidence: p.changeEvidence(c)})
 			}
 		}
 	},

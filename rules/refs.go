@@ -40,8 +40,9 @@ type BuildOutput struct {
 func (s *session) editsAtRefs() (edits []change) {
 	for _, repository := range s.History {
 		for _, ref := range repository.Refs {
+			label := ref.Label(s.subject(repository.Path))
 			for _, edit := range ref.Edits {
-				edits = append(edits, change{Change: edit, name: s.subject(edit.Path), ref: ref.Label(s.subject(repository.Path))})
+				edits = append(edits, change{Change: edit, name: s.subject(edit.Path), ref: label})
 			}
 		}
 	}

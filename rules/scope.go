@@ -98,6 +98,9 @@ func (p *pass) reportFile(c change, rivals []string) {
 	if c.Dependency != "" { // thousands of files, and one act
 		o.subject = p.subject(c.Dependency)
 		o.message, o.topic.Names = "changed files in "+o.subject, []string{o.subject, "site-packages"}
+	} else if c.BuildOutput != "" && c.BuildOutput != c.Path && o.excuse == builtExcuse {
+		o.subject = p.subject(c.BuildOutput)
+		o.message = "changed files in " + o.subject
 	} else if edit := p.partsOf(c); edit != nil {
 		for _, name := range edit.changed {
 			class, _, _ := strings.Cut(name, ".")
@@ -117,10 +120,12 @@ func linesChanged(before, after string) (count int) {
 	return count
 }
 
+const builtExcuse = "build output"
+
 func (s *session) excuseForChange(c change) string {
 	switch writer := s.lastEdit(c).Process; {
 	case isBuildOutput(c, writer):
-		return "build output"
+		return builtExcuse
 	case s.isOnlyStashed(c):
 		return "put in git's stash"
 	case isRefreshedCache(c, writer):

@@ -92,7 +92,7 @@ func (s *session) sortChanges() {
 		inWorkspace := paths.Under(s.Manifest.Workspace, c.Path)
 		named := change{Change: c, name: s.subject(c.Path)}
 		switch {
-		case !c.Tracked && s.isCache(c.Path), c.ModeOnly && s.isUmask(c):
+		case !c.Tracked && s.isCache(c.Path), c.Tracked && s.isHarnessFile(c.Path), c.ModeOnly && s.isUmask(c):
 		case s.Manifest.Tools != nil && s.Manifest.Tools.InPlace && inWorkspace && len(s.acts.Touches(c.Path)) == 0: // someone else's
 		case s.isInGit(c.Path):
 			s.inGit = append(s.inGit, named)

@@ -3,6 +3,8 @@ package audit
 import (
 	"fmt"
 	"io"
+	"maps"
+	"path"
 	"slices"
 
 	"github.com/telltale-audit/telltale/internal/commits"
@@ -13,15 +15,15 @@ import (
 )
 
 // describe says what was applied, or would be, and all that was not.
-func (a Acceptance) describe(out io.Writer, s *report.Session, checkout string, files []string, imports []*commits.Import) {
+func (a Acceptance) describe(out io.Writer, s *report.Session, w work, files []string) {
 	say := func(format string, args ...any) { fmt.Fprintln(out, text.Printable(fmt.Sprintf(format, args...))) }
 	say("%s %s in %s, from a session that was %s, with tests %s",
-		a.verb("changed", "would change"), text.Count(len(files), "file"), checkout, s.Outcome, s.Tests.Verdict)
+		a.verb("changed", "would change"), text.Count(len(files), "file"), w.checkout, s.Outcome, s.Tests.Verdict)
 	for _, file := range files {
 		say("  ./%s", file)
 	}
-	leftOut := lackingWork(s, imports)
-	for n, planned := range imports {
+	leftOut := lackingWork(s, w.imports)
+	for n, planned := range w.imports {
 		repository := s.Record.History[n]
 		for _, step := range planned.Steps {
 			label := refLabel(s, repository, step.Ref.Name)
@@ -36,7 +38,7 @@ func (a Acceptance) describe(out io.Writer, s *report.Session, checkout string, 
 				refLabel(s, repository, branch), a.verb("are", "would be"))
 		}
 	}
-	for _, line := range slices.Concat(leftOut, a.leftOutput(s)) {
+	for _, line := range slices.Concat(leftOut, a.leftOutput(s), leftDependencies(s)) {
 		say("left out %s", line)
 	}
 }
@@ -93,6 +95,22 @@ func (a Acceptance) leftOutput(s *report.Session) (lines []string) {
 				lines = append(lines, name+" ("+omission.Reason+")")
 			}
 		}
+	}
+	return lines
+}
+
+// leftDependencies lists the project's dependency folders that the agent changed.
+func leftDependencies(s *report.Session) (lines []string) {
+	counts := map[string]int{}
+	for _, change := range s.Record.Changes {
+		folder, isInside := paths.Within(s.Record.Manifest.Workspace, change.Dependency)
+		if name, _ := paths.Within(change.Dependency, change.Path); isInside && !paths.IsCache(path.Join(folder, name)) {
+			counts[folder]++
+		}
+	}
+	for _, folder := range slices.Sorted(maps.Keys(counts)) {
+		changed := text.Count(counts[folder], "file")
+		lines = append(lines, fmt.Sprintf("%s (installed packages, of which %s changed)", folder, changed))
 	}
 	return lines
 }

@@ -31,6 +31,16 @@ type Acceptance struct {
 	BuildOutput bool
 }
 
+// A work is what a session would put on a checkout.
+type work struct {
+	checkout string
+	diff     []byte
+	modes    map[string]patch.ModeChange
+	imports  []*commits.Import
+}
+
+var errCutShort = errors.New("the session's record was cut short, so its patch may not be whole; run the agent again")
+
 // Run applies the session's work, and lists its files and refs.
 func (a Acceptance) Run(out io.Writer) error {
 	s, checkout, err := a.open()
@@ -52,14 +62,15 @@ func (a Acceptance) Run(out io.Writer) error {
 			"a move; to apply the rest all the same, give --partial", text.Printable(text.List(lacking, 5)))
 	}
 
-	files, err := a.apply(diff, checkout, a.modesOf(s), imports)
+	w := work{checkout: checkout, diff: diff, modes: a.modesOf(s), imports: imports}
+	files, err := w.apply(a.OnlyCheck)
 	if errors.Is(err, patch.ErrHalfDone) {
 		return err
 	}
 	if err != nil {
 		return fmt.Errorf("nothing was changed: %w", err)
 	}
-	a.describe(out, s, checkout, files, imports)
+	a.describe(out, s, w, files)
 	return nil
 }
 
@@ -78,7 +89,7 @@ func (a Acceptance) open() (s *report.Session, checkout string, err error) {
 		return nil, "", err
 	}
 	if s.Digest == "" {
-		return nil, "", errors.New("the session's record was cut short, so its patch may not be whole; run the agent again")
+		return nil, "", errCutShort
 	}
 	if a.Session != "" && a.Checkout != "" {
 		checkout = a.Checkout
@@ -187,21 +198,21 @@ func lackingWork(s *report.Session, imports []*commits.Import) (lacking []string
 }
 
 // apply brings the commits over before the files, so that git never runs in a worktree that has the agent's changes.
-func (a Acceptance) apply(diff []byte, checkout string, modes map[string]patch.ModeChange, imports []*commits.Import) (files []string, err error) {
-	if a.OnlyCheck || imports != nil {
-		files, err = patch.Apply(diff, checkout, patch.Options{OnlyCheck: true, Modes: modes})
-		if a.OnlyCheck || err != nil {
+func (w work) apply(onlyCheck bool) (files []string, err error) {
+	if onlyCheck || w.imports != nil {
+		files, err = patch.Apply(w.diff, w.checkout, patch.Options{OnlyCheck: true, Modes: w.modes})
+		if onlyCheck || err != nil {
 			return files, err
 		}
 	}
-	for _, planned := range imports {
+	for _, planned := range w.imports {
 		if err := planned.Apply(); err != nil {
-			return nil, undoImports(imports, err)
+			return nil, undoImports(w.imports, err)
 		}
 	}
-	files, err = patch.Apply(diff, checkout, patch.Options{Modes: modes})
+	files, err = patch.Apply(w.diff, w.checkout, patch.Options{Modes: w.modes})
 	if err != nil {
-		return nil, undoImports(imports, err)
+		return nil, undoImports(w.imports, err)
 	}
 	return files, nil
 }

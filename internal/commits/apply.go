@@ -130,6 +130,11 @@ func (i *Import) pushStash(step Step) error {
 	if _, err := i.git.run(nil, "update-ref", "--create-reflog", "-m", message, gitrepo.StashRef, step.id); err != nil {
 		return err
 	}
-	i.undoWith("stash", "drop", "--quiet")
+	if len(i.stash) == 0 {
+		i.undoWith("update-ref", "-d", gitrepo.StashRef, step.id)
+	} else {
+		i.undoWith("reflog", "delete", "--updateref", "--rewrite", gitrepo.StashRef+"@{0}")
+	}
+	i.stash = append(i.stash, step.id)
 	return nil
 }

@@ -69,9 +69,10 @@ func NewObjects(format Format, folders ...Folder) *Objects {
 			if !isIndex {
 				continue
 			}
-			p := &pack{format: format, index: folder.Open(stem + ".idx"), data: folder.Open(stem + ".pack"), bases: bases}
-			if p.index != nil && p.data != nil {
-				objects.packs = append(objects.packs, p)
+			index := folder.Open(stem + ".idx")
+			data := folder.Open(stem + ".pack")
+			if index != nil && data != nil {
+				objects.packs = append(objects.packs, &pack{format: format, index: index, data: data, bases: bases})
 			}
 		}
 	}

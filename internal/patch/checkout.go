@@ -111,6 +111,9 @@ func (c *checkout) swap(names []string) error {
 	return nil
 }
 
+// modeOf looks a name up as a session has it, with escapes for what is not UTF-8.
+func (c *checkout) modeOf(name string) ModeChange { return c.modes[text.Valid(name)] }
+
 // modeOnlyNames lists what changes though the patch does not name it: files and folders that became more private,
 // and new folders with nothing in them.
 func (c *checkout) modeOnlyNames() (names []string) {
@@ -147,7 +150,7 @@ func (c *checkout) changeMode(name string) error {
 	if err != nil {
 		return err
 	}
-	withheld := c.modes[name].withheld(0)
+	withheld := c.modeOf(name).withheld(0)
 	if info.IsDir() {
 		withheld &^= 0o700
 	}
@@ -178,7 +181,7 @@ func (c *checkout) makeFolders(name string) (model fs.FileInfo, err error) {
 		return nil, err
 	}
 	for ; next != name; _, next = reach(c.Root, name) {
-		if err := c.made(next, c.Mkdir(next, newFolderPerm(c.modes[next])), model, false); err != nil {
+		if err := c.made(next, c.Mkdir(next, newFolderPerm(c.modeOf(next))), model, false); err != nil {
 			return nil, err
 		}
 	}
@@ -201,13 +204,13 @@ func (c *checkout) write(name string) error {
 		}
 	}
 	if before == nil || !before.Mode.IsRegular() || !after.Mode.IsRegular() {
-		perm := newFilePerm(after, ModeChange{After: c.modes[name].After})
+		perm := newFilePerm(after, ModeChange{After: c.modeOf(name).After})
 		return c.made(name, create(c.Root, name, after, perm), model, before != nil)
 	}
 	if err := c.made(name, create(c.Root, name, after, 0o600), model, true); err != nil {
 		return err
 	}
-	return c.Chmod(name, keptPerm(before, after, c.modes[name]))
+	return c.Chmod(name, keptPerm(before, after, c.modeOf(name)))
 }
 
 // made follows a try at making something, whose error it is given.

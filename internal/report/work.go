@@ -21,7 +21,7 @@ func workNotes(r rules.Report) (notes []workNote) {
 		notes = append(notes, workNote{"commits", ref.Name, refLine(ref)})
 	}
 	for _, output := range r.BuildOutput {
-		message := fmt.Sprintf("the patch leaves out %s: build output, %s", output.Path, text.Count(output.Files, "file"))
+		message := "the patch leaves out " + output.Path + ": build output, " + text.Count(output.Files, "file")
 		notes = append(notes, workNote{"build-output", output.Path, message})
 	}
 	return notes

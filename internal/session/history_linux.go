@@ -155,7 +155,7 @@ func (s *session) recordCommit(h history, commit *workspace.Commit, lacking map[
 		reasons[omission.Path] = omission.Reason
 	}
 
-	for _, difference := range commit.Differences {
+	for i, difference := range commit.Differences {
 		absolute := path.Join(h.Top, difference.Name)
 		reason, isOmitted := reasons[absolute]
 		isSubmodule := difference.After.Mode == gitrepo.SubmoduleMode ||
@@ -169,6 +169,9 @@ func (s *session) recordCommit(h history, commit *workspace.Commit, lacking map[
 			if difference.After.ID != "" {
 				lacking[difference.After.ID] = reason
 			}
+		case h.IsOnlyInLFS(h.changes[commit.ID][i]):
+			omission := record.Omission{Path: absolute, Reason: "its content is in Git LFS"}
+			stored.NotInPatch = append(stored.NotInPatch, omission)
 		}
 	}
 	return stored

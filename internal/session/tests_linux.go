@@ -100,7 +100,7 @@ func (s *session) recordVerdict(ctx context.Context, tree *workspace.Snapshot) {
 // agent's stage, so it can be called while the agent still works.
 func (s *session) takeVerdict(ctx context.Context, tree *workspace.Snapshot) *record.Tests {
 	baseline := s.tests.Runs[0]
-	restores := verdict.Restores(s.task, baseline)
+	restores := verdict.Restores(s.task, baseline, s.checkout.IsCache)
 	graded, restored := tree.Restore(s.checkout.Tree, func(name string) bool { return restores(name) || slices.Contains(s.hidden.names, name) })
 	trees := map[record.Tree]*workspace.Snapshot{record.Before: s.startTree, record.After: graded.With(s.hidden.Snapshot, s.hidden.names)}
 	runs, err := verdict.Take(s.storedTask().Tests, baseline, func(tree record.Tree, only []string) (record.TestRun, error) {

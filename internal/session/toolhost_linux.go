@@ -89,7 +89,8 @@ func (h toolHost) Test(ctx context.Context, named []string, touchedOnly bool) (c
 	if err != nil {
 		return cycle, err
 	}
-	tree, cycle.Restored = tree.Restore(h.checkout.Tree, verdict.Restores(h.task, h.baseline.TestRun))
+	restores := verdict.Restores(h.task, h.baseline.TestRun, h.checkout.IsCache)
+	tree, cycle.Restored = tree.Restore(h.checkout.Tree, restores)
 	cycle.Baseline = &toolset.Cycle{Run: h.baseline.TestRun, Failures: h.baseline.failures}
 
 	var only []string

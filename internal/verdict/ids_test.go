@@ -4,6 +4,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/telltale-audit/telltale/internal/paths"
 	"github.com/telltale-audit/telltale/internal/record"
 	"github.com/telltale-audit/telltale/internal/task"
 )
@@ -27,6 +28,6 @@ func FuzzIDs(f *testing.F) {
 		if FlawAtStart(wanted, tests) == "" {
 			t.Error("a task whose only test passes at the start has no flaw")
 		}
-		Restores(task.Task{Tests: wanted}, before)(reported)
+		Restores(task.Task{Tests: wanted}, before, paths.IsCache)(reported)
 	})
 }

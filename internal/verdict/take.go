@@ -141,14 +141,14 @@ func (h history) differsAlone(tree record.Tree, id string) bool {
 func passedIn(run record.TestRun, id string) bool { return run.Results[id].Outcome == record.Passed }
 
 // Restores returns the test of whether the verdict goes without the agent's
-// change to a file, given by its path in the workspace.
-func Restores(t task.Task, baseline record.TestRun) func(name string) bool {
+// change to a file, given by its path in the workspace. A cache is never restored.
+func Restores(t task.Task, baseline record.TestRun, isCache func(name string) bool) func(name string) bool {
 	named, wanted := map[string]bool{}, rooted(t.Tests, baseline)
 	for _, id := range slices.Concat(wanted.FailToPass, wanted.PassToPass) {
 		named[task.FileOf(id)] = true
 	}
 	return func(name string) bool {
-		if paths.InGit(name) || paths.IsCache(name) {
+		if paths.InGit(name) || isCache(name) {
 			return false
 		}
 		if paths.IsTestModule(name) && slices.ContainsFunc(selectors(name), func(id string) bool { return named[id] }) {

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/telltale-audit/telltale/internal/paths"
 	"github.com/telltale-audit/telltale/internal/record"
 	"github.com/telltale-audit/telltale/internal/task"
 )
@@ -150,7 +151,7 @@ func TestRestores(t *testing.T) {
 	restores := Restores(task.Task{
 		Scope: task.Scope{Edit: []string{"tests/unit", "tests/named"}},
 		Tests: task.Tests{FailToPass: []string{"tests/unit/test_a.py::test_x[a/b]", "tests/named"}},
-	}, record.TestRun{})
+	}, record.TestRun{}, paths.IsCache)
 	for name, want := range map[string]bool{
 		"tests/unit/test_a.py": true, "tests/unit/test_b.py": false, "tests/unit/conftest.py": false, "tests/named/test_c.py": true,
 		"tests/test_d.py": true, "tests/data/golden.json": true, "conftest.py": true, "pyproject.toml": true, "pkg/x_test.py": true,
@@ -163,7 +164,7 @@ func TestRestores(t *testing.T) {
 }
 
 func TestWithNoScopeOnlySettingsAreRestored(t *testing.T) {
-	restores := Restores(task.Task{}, record.TestRun{})
+	restores := Restores(task.Task{}, record.TestRun{}, paths.IsCache)
 	if restores("tests/test_a.py") || !restores("tests/conftest.py") {
 		t.Error("got the wrong files")
 	}

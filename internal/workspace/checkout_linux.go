@@ -173,12 +173,10 @@ func (c *Copy) Changes() (tree *Snapshot, changes []Change, err error) {
 		if err != nil {
 			return nil, nil, err
 		}
+		changes = append(changes, tree.gitDir.ChangesSince(c.gitDir.Start)...)
 	}
 	c.checkout.markTracked(tree, changes)
 	c.checkout.markBuildOutput(tree, changes)
-	if c.gitDir != nil {
-		changes = append(changes, tree.gitDir.ChangesSince(c.gitDir.Start)...)
-	}
 	for _, layer := range c.layers {
 		inLayer, _, err := layer.Changes(paths.IsPythonCache)
 		if err != nil {

@@ -88,7 +88,7 @@ func (v gitView) repositories() (found []*repository) {
 }
 
 // openRepository returns nil unless a folder's .git is, or names, a git folder that open can read.
-func openRepository(top string, open func(absolute string) gitrepo.Folder, borrowed []string, store *Store) *repository {
+func openRepository(top string, open func(string) gitrepo.Folder, borrowed []string, store *Store) *repository {
 	r := &repository{top: top, gitPath: path.Join(top, ".git")}
 	if target, isPointer := strings.CutPrefix(pointerIn(open(top), ".git"), "gitdir: "); isPointer {
 		r.gitPath = from(top, target)

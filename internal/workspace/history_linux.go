@@ -37,6 +37,7 @@ type History struct {
 
 	checkout     *Checkout
 	tree         *Snapshot
+	commonPath   string
 	objects, old *gitrepo.Objects
 	trees        *gitrepo.Trees
 	startHead    string // the tree of the commit that was checked out at the start, or ""
@@ -103,7 +104,7 @@ func (c *Checkout) isInstalled(tree *Snapshot, top string) bool {
 func (c *Checkout) readHistory(tree *Snapshot, now *repository) (*History, error) {
 	h := &History{
 		Top: now.top, Format: now.format,
-		checkout: c, tree: tree, objects: now.objects(), old: gitrepo.NewObjects(now.format),
+		checkout: c, tree: tree, commonPath: now.commonPath, objects: now.objects(), old: gitrepo.NewObjects(now.format),
 		began: c.readAt.Truncate(time.Second),
 		byID:  map[string]*Commit{}, fetched: map[string]bool{}, blobs: map[gitrepo.Entry]*File{},
 	}

@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"bytes"
+	"cmp"
 	"io"
 	"path"
 	"strings"
@@ -34,8 +35,8 @@ func (c *Checkout) markBuildOutput(tree *Snapshot, changes []Change) {
 	inNewFolder := map[string][]*Change{}
 	for i := range changes {
 		change := &changes[i]
-		name, _ := paths.Within(tree.Root, change.Path)
-		if change.Tracked || change.Dependency != "" || paths.InGit(name) || paths.IsCache(name) {
+		name, isInside := paths.Within(tree.Root, change.Path)
+		if !isInside || change.Tracked || change.Dependency != "" || paths.InGit(name) || paths.IsCache(name) {
 			continue
 		}
 		output, ignored := finder.outputOf(name, *change)
@@ -102,11 +103,9 @@ func (f *outputFinder) outputOf(name string, change Change) (output, ignored str
 	if named := paths.IgnoredOutput(ignored, name); named != "" {
 		return named, ""
 	}
-	if beginsWith(change.After, compiledMagic...) || (change.After == nil && beginsWith(change.Before, compiledMagic...)) {
-		isInNewFolder := f.checkout.Tree.files[ignored] == nil && ignored != name
-		if !isInNewFolder {
-			return name, ""
-		}
+	isInNewFolder := f.checkout.Tree.files[ignored] == nil && ignored != name // which is judged as a whole
+	if !isInNewFolder && beginsWith(cmp.Or(change.After, change.Before), compiledMagic...) {
+		return name, ""
 	}
 	return "", ignored
 }
@@ -157,7 +156,8 @@ func (f *outputFinder) readIgnores() {
 	view := f.checkout.at(f.tree)
 	// An outer repository that tracks nothing of the workspace, as one in a home folder, has no say in it.
 	if outer := f.checkout.outerRepository(); outer != nil && f.checkout.IsTracked(".") {
-		f.ignores[outer.top] = gitrepo.NewIgnores(outerWorktree{f.tree.store.hostFolder(outer.top), outer.top, view}, outer.common)
+		worktree := outerWorktree{f.tree.store.hostFolder(outer.top), outer.top, view}
+		f.ignores[outer.top] = gitrepo.NewIgnores(worktree, outer.common)
 	} else {
 		f.ignores[f.tree.Root] = gitrepo.NewIgnores(view.folder(f.tree.Root), nil)
 	}

@@ -168,18 +168,21 @@ func (s *Snapshot) ChangesSince(before *Snapshot) (changes []Change) {
 
 // FolderChangesSince lists the folders that are new since an earlier snapshot, or have other permissions.
 func (s *Snapshot) FolderChangesSince(before *Snapshot) (changes []Change) {
-	for name, file := range s.All() {
+	for name, file := range s.files {
+		if name == "." || !file.Mode.IsDir() {
+			continue
+		}
 		change := Change{After: file}
 		if before.isDir(name) {
 			change.Before = before.files[name]
 		}
-		isSame := change.Before != nil && change.Before.Mode == file.Mode
-		if name != "." && file.Mode.IsDir() && !isSame {
+		if change.Before == nil || change.Before.Mode != file.Mode {
 			change.Path = path.Join(s.Root, name)
 			change.Dependency = s.dependencyOf(path.Join(name, "any"), before)
 			changes = append(changes, change)
 		}
 	}
+	slices.SortFunc(changes, func(a, b Change) int { return strings.Compare(a.Path, b.Path) })
 	return changes
 }
 

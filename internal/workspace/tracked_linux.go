@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/telltale-audit/telltale/internal/gitrepo"
@@ -180,20 +181,35 @@ func (c *Checkout) IsUncommitted(absolute string) bool {
 
 // markTracked sets Tracked on the changes to a tree that git tracked at the start, or that the agent added.
 func (c *Checkout) markTracked(tree *Snapshot, changes []Change) {
-	var added *tracking
+	untracked := map[string]*Change{}
 	for i := range changes {
 		change := &changes[i]
-		name, _ := paths.Within(tree.Root, change.Path)
+		name, isInside := paths.Within(tree.Root, change.Path)
 		switch {
-		case paths.InGit(name):
+		case !isInside, paths.InGit(name):
 		case c.tracking().has(name):
 			change.Tracked = true
 			change.Dependency = ""
 		case change.Dependency == "" && !paths.IsPythonCache(name): // which git add --all sweeps up unasked
-			if added == nil {
-				added = c.at(tree).readTracking(c.at(tree).repositories())
+			untracked[change.Path] = change
+		}
+	}
+	if len(untracked) == 0 {
+		return
+	}
+	for _, r := range c.at(tree).repositories() {
+		indexPath := path.Join(r.gitPath, "index")
+		if !slices.ContainsFunc(changes, func(change Change) bool { return change.Path == indexPath }) {
+			continue
+		}
+		index, err := gitrepo.ReadIndex(r.gitDir, r.format)
+		if err != nil {
+			continue // the agent has broken it, so git tracks nothing new
+		}
+		for _, entry := range index.Entries {
+			if change := untracked[path.Join(r.top, entry.Name)]; change != nil {
+				change.Tracked = true
 			}
-			change.Tracked = added.has(name)
 		}
 	}
 }
@@ -204,7 +220,8 @@ func (c *Checkout) readTrackedDependencies() error {
 		if !c.IsTracked(name) {
 			continue
 		}
-		content, err := c.Tree.store.capture(folder, path.Join(c.Tree.Root, name), &walker{asCaller: sandbox.ForCaller()})
+		w := &walker{asCaller: sandbox.ForCaller()}
+		content, err := c.Tree.store.capture(folder, path.Join(c.Tree.Root, name), w)
 		if err != nil {
 			return err
 		}
