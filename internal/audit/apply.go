@@ -96,7 +96,7 @@ func (a Acceptance) open() (s *report.Session, checkout string, err error) {
 	} else if checkout, err = a.ownCheckout(s); err != nil {
 		return nil, "", err
 	}
-	if info, err := os.Stat(checkout); err != nil || !info.IsDir() {
+	if !isFolder(checkout) {
 		return nil, "", fmt.Errorf("the session's workspace, %s, is not here; name the checkout with --workspace",
 			text.Printable(checkout))
 	}
@@ -113,13 +113,17 @@ func (a Acceptance) ownCheckout(s *report.Session) (string, error) {
 	case manifest.NoCheckout:
 		return "", errors.New("the session ran on a project that was made for it; name a checkout with --workspace")
 	}
-	_, err := os.Stat(project)
 	isHere := library.Contains(project, ".") || library.Contains(s.Dir, ".") || isUnderCurrentFolder(project)
-	if a.Session == "" || isHere || err != nil {
+	if a.Session == "" || isHere || !isFolder(project) { // the caller says that it is missing
 		return project, nil
 	}
 	return "", fmt.Errorf("nothing was changed: the session ran on %s, which is not the current project; "+
 		"say which checkout is to change with --workspace", text.Printable(project))
+}
+
+func isFolder(dir string) bool {
+	info, err := os.Stat(dir)
+	return err == nil && info.IsDir()
 }
 
 func isUnderCurrentFolder(dir string) bool {

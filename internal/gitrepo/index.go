@@ -220,7 +220,7 @@ func (x *Index) mergeShared(gitDir Folder, link []byte) error {
 			merged = append(merged, entry)
 		}
 	}
-	x.Entries = append(merged, own...)
+	x.Entries = slices.Concat(merged, own)
 	x.isSplit = true
 	return nil
 }

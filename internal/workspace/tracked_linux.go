@@ -226,7 +226,7 @@ func (c *Checkout) readTrackedDependencies() error {
 			return err
 		}
 		whole := &Snapshot{Root: c.Tree.Root, store: c.Tree.store, files: c.Tree.files}
-		whole.Unread = append(c.Tree.Unread, content.Unread...)
+		whole.Unread = slices.Concat(c.Tree.Unread, content.Unread)
 		for inner, file := range content.files {
 			whole.files[path.Join(name, inner)] = file
 		}
