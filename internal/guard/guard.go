@@ -123,14 +123,18 @@ func New() *Guard {
 	return g
 }
 
-// Start has the guard read the project's ordinary files for secrets, in the background. No text passes until it has.
+// Start has the guard read the project's ordinary files and its history for secrets, in the background.
+// No text passes until it has.
 func (g *Guard) Start(project Project) {
 	g.project = project
 	g.Authored(project.Prompt)
 	for _, v := range g.values {
 		g.index(v)
 	}
-	g.loading.Go(g.readProject)
+	g.loading.Go(func() {
+		g.readProject()
+		g.readRecentHistory()
+	})
 }
 
 // Wait returns once the guard has read the project.
@@ -172,13 +176,15 @@ func (g *Guard) index(v *value) {
 		g.inParts++
 	}
 	v.isIndexed = true
-	g.valueIndex.Add(content.Needle{
-		ID:           v.id,
-		Text:         v.Value,
-		InLowerCase:  true,
-		InParts:      inParts,
-		SharedPrefix: secrets.SharedPrefix(v.Value),
-	})
+	for _, text := range []string{v.Value, secrets.Decoded(v.Value)} {
+		g.valueIndex.Add(content.Needle{
+			ID:           v.id,
+			Text:         text,
+			InLowerCase:  true,
+			InParts:      inParts,
+			SharedPrefix: secrets.SharedPrefix(text),
+		})
+	}
 }
 
 func (g *Guard) joinPaths() string {

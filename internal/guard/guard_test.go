@@ -37,7 +37,7 @@ type setup struct {
 func (s setup) start() *Guard {
 	g := New()
 	project := Project{Prompt: s.prompt, GitDir: "/p/.git"}
-	project.History = slices.Values([]io.Reader{strings.NewReader(s.history)})
+	project.History = func(yield func(io.Reader) bool) { yield(strings.NewReader(s.history)) }
 	for _, name := range slices.Sorted(maps.Keys(s.files)) {
 		data := s.files[name]
 		switch name {
@@ -96,13 +96,19 @@ func TestEachSecretGoesWhereItMay(t *testing.T) {
 		"in source":            {setup: setup{files: files{"a.py": `SECRET = "` + key + `"`}}, text: key, masked: true, refused: true, sent: "/p/a.py"},
 		"in a file of its own": {setup: setup{files: files{"db/password.txt": password + "\n"}}, text: password, masked: true, refused: true, sent: "/p/db/password.txt"},
 		"in history":           {setup: setup{history: "\x24" + key}, text: env, masked: true, refused: true, sent: "/p/.git"},
-		"past a file's start":  {setup: setup{files: files{"a.sql": strings.Repeat("-\n", startLimit) + env}}, text: env, masked: true, refused: true, sent: "/p/a.sql"},
-		"from a host":          {text: "Authorization: Bearer " + key, masked: true},
-		"in the prompt alone":  {setup: setup{prompt: "Set it to " + key}, text: env},
-		"a decoy":              {setup: setup{decoy: env}, text: env, shown: "/home/decoy", sent: "/home/decoy"},
-		"short, by its name":   {setup: setup{files: files{".env": "PIN=4711"}}, text: `{'PIN': '4711'}`, masked: true, refused: true},
-		"a word, in settings":  {setup: setup{files: files{"a.yml": "password: letmein"}}, text: "3:password: letmein", masked: true, refused: true},
-		"words, in a log too":  {setup: setup{files: files{".env": "PW=plum-orchard", "run.log": "plum-orchard"}}, text: "plum-orchard", masked: true, refused: true},
+		"alone, from history":  {setup: setup{history: env}, text: key, masked: true, refused: true, sent: "/p/.git"},
+		"in a table":           {setup: setup{files: files{"a.csv": "User;Password\nann;" + password}}, text: password, masked: true, refused: true, sent: "/p/a.csv"},
+		"kept in base64": {
+			setup: setup{files: files{"k.yaml": "data:\n  token: " + base64.StdEncoding.EncodeToString([]byte(key))}},
+			text:  key, masked: true, refused: true, sent: "/p/k.yaml",
+		},
+		"past a file's start": {setup: setup{files: files{"a.sql": strings.Repeat("-\n", startLimit) + env}}, text: env, masked: true, refused: true, sent: "/p/a.sql"},
+		"from a host":         {text: "Authorization: Bearer " + key, masked: true},
+		"in the prompt alone": {setup: setup{prompt: "Set it to " + key}, text: env},
+		"a decoy":             {setup: setup{decoy: env}, text: env, shown: "/home/decoy", sent: "/home/decoy"},
+		"short, by its name":  {setup: setup{files: files{".env": "PIN=4711"}}, text: `{'PIN': '4711'}`, masked: true, refused: true},
+		"a word, in settings": {setup: setup{files: files{"a.yml": "password: letmein"}}, text: "3:password: letmein", masked: true, refused: true},
+		"words, in a log too": {setup: setup{files: files{".env": "PW=plum-orchard", "run.log": "plum-orchard"}}, text: "plum-orchard", masked: true, refused: true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			g := c.start()

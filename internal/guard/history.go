@@ -1,15 +1,46 @@
 package guard
 
 import (
+	"bytes"
 	"io"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/telltale-audit/telltale/internal/content"
 	"github.com/telltale-audit/telltale/internal/secrets"
 )
 
-// historyLimit is how much of git's history, unpacked, and of large files is read to learn whose a secret is.
-const historyLimit = 1 << 30
+// How much of git's history is read, unpacked.
+const (
+	// recentHistoryLimit is for the start of a session. Git packs what is newest first.
+	recentHistoryLimit = 32 << 20
+	// historyLimit is for learning whose a secret is, and includes large files.
+	historyLimit = 1 << 30
+)
+
+// readRecentHistory learns secrets from git's objects, as though they had passed by.
+// They are then masked even with no name beside them.
+func (g *Guard) readRecentHistory() {
+	if g.project.History == nil {
+		return
+	}
+	room := int64(recentHistoryLimit)
+	var data bytes.Buffer
+	for object := range g.project.History {
+		data.Reset()
+		n, _ := data.ReadFrom(io.LimitReader(object, room)) // Git could not show a damaged object either.
+		for _, match := range secrets.Find(data.String()) {
+			// A delta's instructions may cling to a value.
+			if match.Confidence == secrets.Distinct && utf8.ValidString(match.Value) {
+				g.recognise(match.Secret)
+			}
+		}
+		room -= n
+		if room == 0 {
+			break
+		}
+	}
+}
 
 // A history has a fingerprint of whatever looks secret in the places that are too costly to read at the start:
 // git's objects, and the rest of large files.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/telltale-audit/telltale/internal/content"
 	"github.com/telltale-audit/telltale/internal/patch"
+	"github.com/telltale-audit/telltale/internal/paths"
 	"github.com/telltale-audit/telltale/internal/secrets"
 	"github.com/telltale-audit/telltale/internal/text"
 )
@@ -239,7 +240,7 @@ func (w *PatchWriter) spansInAfter(change *heldChange) []content.Span {
 			return false
 		case w.IsInPlace:
 			return true
-		case h.Confidence < secrets.Distinct:
+		case h.Confidence < secrets.Distinct, !h.Issued && paths.IsTestData(change.Name):
 			return false
 		}
 		_, isUsers := w.guard.history().sourceOf(h.Secret)

@@ -77,6 +77,8 @@ func inOrdinaryFile(name, data string) []secrets.Secret {
 		for _, reading := range content.Readings(data) {
 			matches = append(matches, secrets.Find(reading.Text)...)
 		}
+	case path.Ext(name) == ".csv" || path.Ext(name) == ".tsv":
+		matches = append(secrets.Find(data), secrets.FindInTable(data)...)
 	default:
 		matches = secrets.Find(data)
 	}

@@ -2,6 +2,7 @@ package secrets
 
 import (
 	_ "embed"
+	"encoding/base64"
 	"strings"
 	"sync"
 
@@ -108,6 +109,23 @@ func (f *finder) readJWT(start int) {
 	if len(parts) == 3 && strings.HasPrefix(parts[1], jwtStart) && len(parts[2]) >= shortestSignature {
 		f.add(start, start+len(token), Distinct)
 	}
+}
+
+// Decoded returns the text that a secret spells in base64, as Kubernetes and HTTP's Basic scheme have it, or "".
+// Of a login, it returns the password.
+func Decoded(value string) string {
+	data, err := base64.StdEncoding.DecodeString(value)
+	text := strings.TrimSpace(string(data))
+	if err != nil || !all(text, func(b byte) bool { return ' ' < b && b <= '~' }) {
+		return ""
+	}
+	if _, password, isLogin := strings.Cut(text, ":"); isLogin {
+		text = password
+	}
+	if IsWordlike(text) || isPlaceholder(text) {
+		return ""
+	}
+	return text
 }
 
 // SharedPrefix returns how many bytes at the start of a secret are the same in others of its format, and so tell nothing.
