@@ -136,6 +136,7 @@ func TestInnocentTextPassesEverywhere(t *testing.T) {
 	}{
 		"test data":                   {setup{files: files{"tests/a.py": `login(password="` + password + `")`}}, `login(password="` + password + `")`},
 		"test data under a name":      {setup{files: files{"a_test.go": `[]string{"` + key + `"}`}}, "token = '" + key + "'"},
+		"a doc's example in a test":   {setup{files: files{"a.md": `password: "asdf"`, "a.test.ts": `{password: "asdf"}`}}, `{password: "asdf"}`},
 		"a short password alone":      {setup{files: files{".env": "PIN=4711"}}, "line 4711"},
 		"a word of the code's":        {setup{files: files{".env": "PW=shopfront", "a.py": "import shopfront"}}, "shopfront"},
 		"a word in a longer one":      {setup{files: files{".env": "PW=shop_test"}}, "test_shop_test_mode"},

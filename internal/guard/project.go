@@ -39,6 +39,9 @@ func (g *Guard) readProject() {
 	defer g.mu.Unlock()
 	for i, file := range files {
 		for _, secret := range found[i] {
+			if secret.Confidence == secrets.Plain && g.testData().has(secret.Value) {
+				continue
+			}
 			if v := g.addProjectSecret(file.Path, secret); v != nil {
 				v.isTests = v.projectFile == file.Path && paths.IsTestData(file.Name)
 				g.index(v)

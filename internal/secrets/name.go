@@ -24,7 +24,9 @@ func roleOf(name string) role {
 	if len(name) > maxNameLength {
 		return notSecret
 	}
-	parts := splitWords(name)
+	// Of a qualified name, such as a class's, only the end tells what it is.
+	segments := strings.Split(name, ".")
+	parts := splitWords(strings.Join(segments[max(len(segments)-2, 0):], "."))
 	isVariable := !has(name, isLower) && name != "PASS" && name != "PWD"
 	strongest := notSecret
 	for i, part := range parts {
@@ -87,19 +89,18 @@ func lastWord(name string) string {
 // splitWords returns the words of a name in lower case, whether it is in snake, kebab or camel case. Digits are dropped.
 func splitWords(name string) []string {
 	var parts []string
-	for at := 0; at < len(name); {
-		if !isLetter(name[at]) {
-			at++
-			continue
-		}
-		end := skip(name, at, isUpper)
-		if end-at > 1 && end < len(name) && isLower(name[end]) {
-			end-- // the K of APIKey begins the next word
-		} else {
-			end = skip(name, end, isLower)
-		}
-		parts = append(parts, strings.ToLower(name[at:end]))
-		at = end
+	for start, end := nextWord(name, 0); start < end; start, end = nextWord(name, end) {
+		parts = append(parts, strings.ToLower(name[start:end]))
 	}
 	return parts
+}
+
+// nextWord returns where the first word of a name from an offset lies. If there is none, start is end.
+func nextWord(name string, from int) (start, end int) {
+	start = skip(name, from, func(b byte) bool { return !isLetter(b) })
+	end = skip(name, start, isUpper)
+	if end-start > 1 && end < len(name) && isLower(name[end]) {
+		return start, end - 1 // the K of APIKey begins the next word
+	}
+	return start, skip(name, end, isLower)
 }

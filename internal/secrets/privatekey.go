@@ -12,8 +12,9 @@ const (
 	puttyLabel = "Private-Lines:"
 	// opensshStart begins every OpenSSH key, and is all of the first line of most.
 	opensshStart = "b3BlbnNzaC1rZXktdjE"
-	// shortestKeyLine is the least base64 that is taken for a line of a key, other than its last.
-	shortestKeyLine = 16
+	// shortestKeyLine is the least base64 that is taken for a line of a key, and shortestFirstLine for the start of one.
+	shortestKeyLine   = 16
+	shortestFirstLine = 24
 	// maxKeyHeaders is how many lines of something else may stand between a label and the key.
 	maxKeyHeaders = 5
 )
@@ -135,7 +136,8 @@ func (f *finder) addKeyLine(start, end int, mayBeLast bool) bool {
 		runStart = skip(line[:at], runStart, func(b byte) bool { return b == '+' }) // a diff's sign, most likely
 		run := line[runStart:at]
 		isLastLine := mayBeLast && len(run) >= 4 && strings.HasSuffix(run, "=")
-		isKeyLine := len(run) >= shortestKeyLine && has(run, isUpper) && (len(run) >= 60 || isJumbled(run))
+		isLongEnough := len(run) >= shortestFirstLine || (mayBeLast && len(run) >= shortestKeyLine)
+		isKeyLine := isLongEnough && has(run, isUpper) && (isJumbled(run) || (len(run) >= 60 && wordShare(run) < wordyShare))
 		if !isLastLine && !isKeyLine {
 			continue
 		}

@@ -83,7 +83,12 @@ func TestFindLeavesTheRestAlone(t *testing.T) {
 		"PASSWORD_FILE=/run/secrets/db", "PWD=/home/dev/app2", "id-token: write", "max_tokens = 4096", `token = "NEWLINE"`,
 		`"reset-password": "^1.2.1"`, "{password:!0,image:!0,dots:!1}", "AKIA" + "IOSFODNN7EXAMPLE", "ghp_" + strings.Repeat("x", 36),
 		"sk-learn-compatible-estimators-in-python", "npm_config_registry_for_scoped_packages", "docker run -u 1000:1000 -p8080:80",
-		`(?-u:[\x09-\x0D\x20])`, `{name:"X-TOKEN",maxContentLength:-1}`, "The password is wrong.", "password=[redacted]", "git@forge.example:app.git", "https://x.example:8080/a?b=c@d",
+		`(?-u:[\x09-\x0D\x20])`, `{name:"X-TOKEN",maxContentLength:-1}`, "The password is wrong.", "* Public Key: " + random, `credentials = "http3.Credentials"`,
+		"./tests/test_auth.py:12:@pytest.mark.parametrize('x')", "./certs/key.pem:2:" + keyLine, "tokens.py:KEYS2=Tokens.All9",
+		`"app.auth.hashers.Argon2PasswordHasher", "app.auth.hashers.PBKDF2SHA1PasswordHasher"`,
+		"fun credentials (Lhttp3/Request$Builder;Ljava/lang/String;)", "e.key=!0,e.ignoreHover=!0;let t=e.next(e.activeOption,1)",
+		"\"-----BEGIN PRIVATE KEY-----\"\nval pem = held.privateKeyPkcs8Pem()\n// see /src/main/kotlin/http3/HeldCertificate",
+		"password=[redacted]", "git@forge.example:app.git", "https://x.example:8080/a?b=c@d",
 	} {
 		if got := values(sure(Find(text))); got != nil {
 			t.Errorf("%q: got %q", text, got)

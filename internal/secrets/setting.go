@@ -1,6 +1,9 @@
 package secrets
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 const (
 	// maxValueLength is the longest value of a setting that is read.
@@ -26,7 +29,7 @@ func (f *finder) readSetting(start, end int) {
 		return
 	}
 	role := roleOf(f.text[start:end])
-	if role == notSecret {
+	if role == notSecret || f.followsOpenQualifier(start) {
 		return
 	}
 	first := len(f.matches)
@@ -36,6 +39,14 @@ func (f *finder) readSetting(start, end int) {
 	for i := first; i < len(f.matches); i++ {
 		f.matches[i].Name = lastWord(f.text[start:end])
 	}
+}
+
+// followsOpenQualifier reports whether the name at start is the second word of a phrase such as "public key".
+func (f *finder) followsOpenQualifier(start int) bool {
+	const longestQualifier = 16
+	before := f.text[max(start-longestQualifier, 0):start]
+	isKey := strings.EqualFold(f.text[start:skip(f.text, start, isNameByte)], "key")
+	return isKey && strings.HasSuffix(before, " ") && slices.Contains(words().OpenQualifiers, lastWord(before))
 }
 
 // readAssignment adds the value that follows the name at text[start:end].
@@ -78,6 +89,9 @@ func (f *finder) findValue(start, end int) (int, link) {
 	afterName := at
 	at = skip(text, at, isBlank)
 	if next, ok := skipSeparator(text, at); ok {
+		if !isQuoted && text[next-1] == ':' && next < len(text) && !isSpace(text[next]) && !isQuote(text[next]) {
+			return next, linkByBareColon(text[start:end], text[next:])
+		}
 		return next, assigned
 	}
 	if next, tie := findValueMember(text, at); tie != noLink {
@@ -103,6 +117,18 @@ func (f *finder) findValue(start, end int) (int, link) {
 		return at, assigned
 	}
 	return at, nearby
+}
+
+// linkByBareColon returns the link between a name and what follows its colon with no space or quote between.
+// That may be a header, but is more often the file and the line that grep prints before a match.
+func linkByBareColon(name, rest string) link {
+	afterNumber := rest[skip(rest, 0, isDigit):]
+	isLineNumber := len(afterNumber) < len(rest) && strings.HasPrefix(afterNumber, ":")
+	isFileName := strings.Contains(name, ".") && roleOf(name[strings.LastIndexByte(name, '.'):]) == notSecret
+	if isLineNumber || isFileName {
+		return noLink
+	}
+	return nearby
 }
 
 // skipSeparator returns the end of the sign of assignment at an offset, if there is one.
@@ -189,7 +215,7 @@ func (f *finder) readValue(role role, at int, tie link, isExported bool) {
 		return
 	}
 	confidence := judge(role, value, form)
-	if tie == nearby && !(confidence == Distinct && looksChosen(value)) {
+	if tie == nearby && (confidence != Distinct || !looksChosen(value) || (mentionsSecret(value) && !LooksRandom(value))) {
 		confidence = Unlikely
 	}
 	f.add(at, at+len(value), confidence)

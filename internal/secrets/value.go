@@ -32,7 +32,7 @@ func judge(role role, value string, form form) Confidence {
 		return Unlikely
 	}
 	hasSpace := has(value, isSpace)
-	if !hasSpace && (LooksRandom(value) || isKeyboardMash(value)) {
+	if !hasSpace && (isRandomToken(value) || (form != inExpression && isKeyboardMash(value))) {
 		if role == namesKey && isDigest(value) && form != exported {
 			return Unlikely
 		}
@@ -44,6 +44,9 @@ func judge(role role, value string, form form) Confidence {
 
 	mayBeVariable := form != quoted && form != exported && all(value, isVariableByte)
 	if !hasSpace && isMixed(value) {
+		if !hasPasswordShape(value) {
+			return judgeShapeless(role, value, form)
+		}
 		return judgeMixed(role, value, mayBeVariable && (form == inExpression || mentionsSecret(value)))
 	}
 	switch {
@@ -59,6 +62,22 @@ func judge(role role, value string, form form) Confidence {
 	return Plain
 }
 
+// judgeShapeless is [judge] for a mixed value that is not like a password. It may be a key that happens to look tame,
+// or a class's full name.
+func judgeShapeless(role role, value string, form form) Confidence {
+	const shortestKey, mostInWords = 24, 0.6
+	isPattern := strings.ContainsAny(value, `[\`)
+	switch {
+	case form == inExpression:
+		return Unlikely
+	case len(value) >= shortestKey && wordShare(value) < mostInWords && !isPattern && !strings.Contains(value, "."):
+		return Distinct
+	case role == namesPassword:
+		return Plain
+	}
+	return Unlikely
+}
+
 func isVariableByte(b byte) bool { return isNameByte(b) || b == '$' }
 
 // judgeMixed is [judge] for a value in which letters are mixed with digits or symbols.
@@ -69,6 +88,8 @@ func judgeMixed(role role, value string, mayBeVariable bool) Confidence {
 		return Ambiguous
 	case role == namesPassword && len(value) < minLength:
 		return Plain
+	case role != namesPassword && mentionsSecret(value) && countDigits(value) <= 1:
+		return Unlikely // a name, such as oauth3.Credentials
 	case role == namesPassword:
 		return Distinct
 	case looksChosen(value), len(value) >= shortestToken && countDigits(value) > 1:
@@ -108,18 +129,6 @@ func isReference(value string) bool {
 	return strings.Contains(value, "$(") || strings.Contains(value, "%(")
 }
 
-// hasManySymbols reports whether a value has as many different symbols as only a generator would put in one.
-func hasManySymbols(value string) bool {
-	const symbols, many = "!@#$%^&*()+=", 4
-	count := 0
-	for _, symbol := range symbols {
-		if strings.ContainsRune(value, symbol) {
-			count++
-		}
-	}
-	return count >= many && !has(value, isSpace)
-}
-
 // isExample reports whether a value says of itself that it is not real.
 func isExample(value string) bool {
 	return slices.ContainsFunc(splitWords(value), func(word string) bool {
@@ -138,7 +147,7 @@ func isNumeric(value string) bool {
 // mentionsSecret reports whether a value speaks of a secret, as the names of fields and variables do.
 func mentionsSecret(value string) bool {
 	lower := strings.ToLower(value)
-	return slices.ContainsFunc([]string{"pass", "pwd", "secret", "token", "key"}, func(word string) bool {
+	return slices.ContainsFunc([]string{"pass", "pwd", "secret", "token", "key", "cred"}, func(word string) bool {
 		return strings.Contains(lower, word)
 	})
 }
@@ -188,103 +197,4 @@ func isLabel(value string) bool {
 	return strings.Contains(value, " ") && slices.ContainsFunc(strings.Fields(value), func(word string) bool {
 		return slices.Contains(words().SentenceWords, word)
 	})
-}
-
-// isMixed reports whether a value mixes letters with digits, or with the symbols that people put in passwords.
-func isMixed(value string) bool {
-	if !has(value, isLetter) {
-		return false
-	}
-	hasSymbol := strings.ContainsAny(value, "!#$%&*@^~+") && has(value, isUpper) && has(value, isLower)
-	return countDigits(value) > 0 || hasSymbol
-}
-
-// countDigits counts the digits of a value, other than those in technical words such as sha256.
-func countDigits(value string) int {
-	if !has(value, isDigit) {
-		return 0
-	}
-	lower := strings.ToLower(value)
-	for _, word := range words().TechnicalWords {
-		lower = strings.ReplaceAll(lower, word, "")
-	}
-	count := 0
-	for i := range len(lower) {
-		if isDigit(lower[i]) {
-			count++
-		}
-	}
-	return count
-}
-
-// looksChosen reports whether a value is random, or a password that meets the usual rules: both cases and a digit.
-func looksChosen(value string) bool {
-	if len(value) < minLength || has(value, isSpace) {
-		return false
-	}
-	return LooksRandom(value) || (has(value, isUpper) && has(value, isLower) && countDigits(value) > 0)
-}
-
-// IsWordlike reports whether a text could be words or a name, as opposed to a piece of a password or a token.
-func IsWordlike(text string) bool {
-	return !isMixed(text) && !isJumbled(text)
-}
-
-// isDigest reports whether a value has the shape of a hash or a UUID.
-func isDigest(value string) bool {
-	digits := strings.ReplaceAll(value, "-", "")
-	isHex := all(digits, func(b byte) bool { return isDigit(b) || ('a' <= b|0x20 && b|0x20 <= 'f') })
-	return isHex && slices.Contains([]int{32, 40, 64, 128}, len(digits))
-}
-
-// LooksRandom reports whether a value has a part that no person would have made up.
-func LooksRandom(value string) bool {
-	const shortestRun = 16
-	for at := 0; at < len(value); at++ {
-		end := skip(value, at, isAlphanumeric)
-		if end-at >= shortestRun && isJumbled(value[at:end]) {
-			return true
-		}
-		at = end
-	}
-	return isDigest(value) && has(value, isLetter)
-}
-
-// isKeyboardMash reports whether a long value is random as a whole, though symbols cut it into short runs.
-func isKeyboardMash(value string) bool {
-	const shortest = 20
-	if len(value) < shortest || utf8.RuneCountInString(value) != len(value) || has(value, isSpace) {
-		return false
-	}
-	isPattern := strings.ContainsAny(value, `[\`) // a regular expression, most likely
-	return (countDigits(value) > 1 && isJumbled(value)) || (hasManySymbols(value) && !isPattern)
-}
-
-// isJumbled reports whether a text often breaks the habits of words and names: by switching between letters and
-// digits, by a capital in the middle, or by a third consonant in a row. Random text does so at over half of its
-// characters, and camel case at about a fifth.
-func isJumbled(text string) bool {
-	breaks := 0
-	consonants := 0
-	for i := range len(text) {
-		this := text[i]
-		previous := byte(' ')
-		if i > 0 {
-			previous = text[i-1]
-		}
-		switchesKind := isAlphanumeric(previous) && isAlphanumeric(this) && isDigit(previous) != isDigit(this)
-		switchesCase := isLower(previous) && isUpper(this)
-		if switchesCase {
-			consonants = 0
-		}
-		if isLetter(this) && strings.IndexByte("aeiou", this|0x20) < 0 {
-			consonants++
-		} else {
-			consonants = 0
-		}
-		if switchesKind || switchesCase || consonants >= 3 {
-			breaks++
-		}
-	}
-	return 3*breaks >= len(text) && len(text) >= minLength
 }

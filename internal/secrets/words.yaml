@@ -16,7 +16,7 @@ key_qualifiers: [api, secret, access, private, auth, signing, encryption, licens
 
 # A key or a token of one of these kinds opens nothing.
 open_qualifiers: [public, pub, publishable, cache, primary, foreign, sort, partition, row, object, idempotency, lookup, gpg, pgp, host,
-                  site, page, next, continuation, pagination, cursor, progress, sync, lock, hashed, encrypted, bos, eos, pad, unk]
+                  site, websocket, page, next, continuation, pagination, cursor, progress, sync, lock, hashed, encrypted, bos, eos, pad, unk]
 
 # These name a secret only in a file of secrets.
 file_words: [private, salt, dsn, cookie, signature, pin]
