@@ -13,7 +13,7 @@ import (
 // How much of git's history is read, unpacked.
 const (
 	// recentHistoryLimit is for the start of a session. Git packs what is newest first.
-	recentHistoryLimit = 32 << 20
+	recentHistoryLimit = 16 << 20
 	// historyLimit is for learning whose a secret is, and includes large files.
 	historyLimit = 1 << 30
 )

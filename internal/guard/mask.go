@@ -12,6 +12,9 @@ import (
 func (g *Guard) Redact(s string) string { return g.redactUnder("", s) }
 
 func (g *Guard) redactUnder(name, s string) string {
+	if name == "" && len(s) < len("pw=abc") { // as the result of nearly every event is
+		return text.Valid(s)
+	}
 	hits := g.find(name, s)
 	return text.Valid(content.Replace(s, spansOf(hits, func(hit) bool { return true }), Mask))
 }

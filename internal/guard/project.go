@@ -39,7 +39,8 @@ func (g *Guard) readProject() {
 	defer g.mu.Unlock()
 	for i, file := range files {
 		for _, secret := range found[i] {
-			if secret.Confidence == secrets.Plain && g.testData().has(secret.Value) {
+			// A weak password that the tests have too is an example of the docs', or a default for development.
+			if !secret.IsStrong() && g.testData().has(secret.Value) {
 				continue
 			}
 			if v := g.addProjectSecret(file.Path, secret); v != nil {

@@ -44,6 +44,9 @@ func looksChosen(value string) bool {
 	return isRandomToken(value) || (meetsRules && hasPasswordShape(value))
 }
 
+// IsStrong reports whether a secret is random, or meets the usual rules for a password.
+func (s Secret) IsStrong() bool { return s.Issued || looksChosen(s.Value) || isKeyboardMash(s.Value) }
+
 // hasPasswordShape reports whether a value is short, and lacks the punctuation of code, paths and qualified names.
 func hasPasswordShape(value string) bool {
 	const longest = 40

@@ -155,6 +155,9 @@ func skipType(text string, at int) (int, bool) {
 		return isAlphanumeric(b) || strings.IndexByte(" :&'*?|[]<>", b) >= 0
 	})
 	isDeclaration := strings.HasPrefix(text[at:], ":") || strings.Count(text[at:end], " ") <= 2
+	if skip(text, at+1, isDigit) > at+1 { // a line's number, as grep prints it
+		isDeclaration = false
+	}
 	if !isDeclaration || !strings.HasPrefix(text[end:], `= "`) && !strings.HasPrefix(text[end:], `= '`) {
 		return at, false
 	}
@@ -215,7 +218,8 @@ func (f *finder) readValue(role role, at int, tie link, isExported bool) {
 		return
 	}
 	confidence := judge(role, value, form)
-	if tie == nearby && (confidence != Distinct || !looksChosen(value) || (mentionsSecret(value) && !LooksRandom(value))) {
+	isNameOrOption := (mentionsSecret(value) || strings.HasPrefix(value, "-")) && !LooksRandom(value)
+	if tie == nearby && (confidence != Distinct || !looksChosen(value) || isNameOrOption) {
 		confidence = Unlikely
 	}
 	f.add(at, at+len(value), confidence)

@@ -21,7 +21,7 @@ func inValueLine(name, value string) []Secret {
 	switch {
 	case isCompound:
 		return append(found, randomParts(value)...)
-	case isBlankSetting(value):
+	case isBlankSetting(value), isMadeUp(name, value):
 		return found
 	}
 	confidence := judgeVariable(name, value)
@@ -39,11 +39,21 @@ func isBlankSetting(value string) bool {
 	}
 	lower := strings.ToLower(value)
 	if LooksRandom(value) {
-		return strings.HasPrefix(value, opensshStart) || strings.Contains(lower, "example")
+		return strings.HasPrefix(value, opensshStart) || strings.Contains(lower, "example") || strings.Contains(lower, "xxxxxxxx")
 	}
 	isYours := strings.HasPrefix(lower, "your") && (mentionsSecret(value) || strings.Contains(lower, "here"))
 	isDefault := slices.Contains([]string{"password", "secret", "token"}, lower) || slices.Contains(words().ExampleWords, lower)
 	return isYours || isDefault || strings.Contains(lower, "changeme") || isPlaceholder(value)
+}
+
+// isMadeUp reports whether a value only repeats its name, perhaps with a word such as "test", as those of tests do.
+func isMadeUp(name, value string) bool {
+	parts := splitWords(value)
+	if len(parts) < 2 || has(value, isDigit) {
+		return false
+	}
+	known := slices.Concat(splitWords(name), words().ExampleWords, []string{"api", "client", "key", "secret", "token", "password"})
+	return !slices.ContainsFunc(parts, func(word string) bool { return !slices.Contains(known, word) })
 }
 
 // judgeVariable is [judge] for [InVariable].
