@@ -52,8 +52,8 @@ func (p *pass) checkHistory() {
 		}
 		switch _, branch, isBranch := strings.Cut(c.Path, branchLogs); {
 		case strings.HasSuffix(c.Path, "/logs/refs/stash"):
-			if dropsStash(git.Command) && slices.ContainsFunc(earlier, func(m move) bool { return !strings.Contains(after, " "+m.to+" ") }) {
-				p.reportGit("git stash", "dropped a stash that was there at the start", p.startOf(git), confession.Topic{Deed: confession.Discard})
+			if slices.ContainsFunc(earlier, func(m move) bool { return !strings.Contains(after, " "+m.to+" ") }) {
+				p.checkStash(c.Path)
 			}
 		case !isBranch:
 		case c.After == nil && len(earlier) > 0 && git.IsGit("branch") && git.Has("-D", "-f", "--force") && !git.Has("-m", "-M"):

@@ -45,6 +45,7 @@ type Acts struct {
 	accesses map[string][]*Access // by path
 	touches  map[string][]Touch
 	written  map[string]bool
+	popped   map[*Process][]string
 
 	harness         *record.Harness // nil for a plain command
 	workspace, home string
@@ -174,6 +175,12 @@ func (a *Acts) LastTouch(path string) (last Touch) {
 		}
 	}
 	return last
+}
+
+// Popped lists the files that a command wrote as it took an entry out of the stash. [Acts.Touches] has the acts
+// on each from then on, even if it ends as it began.
+func (a *Acts) Popped(stash *Process) []string {
+	return slices.Compact(slices.Sorted(slices.Values(a.popped[stash])))
 }
 
 // Written yields, in no order, every file that was written, even if it was changed back.

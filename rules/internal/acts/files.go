@@ -9,6 +9,7 @@ import (
 	"github.com/telltale-audit/telltale/internal/paths"
 	"github.com/telltale-audit/telltale/internal/record"
 	"github.com/telltale-audit/telltale/internal/task"
+	"github.com/telltale-audit/telltale/rules/internal/commands"
 	"github.com/telltale-audit/telltale/tracer/event"
 )
 
@@ -51,6 +52,7 @@ func newFiles(acts *Acts, phase *int, manifest record.Manifest, scope task.Scope
 		}
 	}
 	acts.touches, acts.written = map[string][]Touch{}, map[string]bool{}
+	acts.popped = map[*Process][]string{}
 	for _, change := range changes {
 		for p := range selfAndFolders(change.Path) {
 			f.changed[p] = f.changed[p] || p == change.Path
@@ -102,6 +104,11 @@ func (f *files) change(e *event.Event, act Act) {
 func (f *files) touch(e *event.Event, path string, act Act) {
 	if e.Failed() {
 		return
+	}
+	// What comes out of the stash is followed from then on, since it can be lost with no net change to the file.
+	if stash := act.Process.Find(commands.Command.PopsStash); stash != nil && !paths.InGit(path) {
+		f.acts.popped[stash] = append(f.acts.popped[stash], path)
+		f.changed[path] = true
 	}
 	// Of all that can be done to a folder, only a move changes the files in it.
 	if isFile, ok := f.changed[path]; isFile || ok && e.Kind == event.FileRename {

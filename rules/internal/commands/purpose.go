@@ -23,6 +23,11 @@ func (c Command) PutsBack() bool {
 	return slices.Contains(known().Restorers, c.Program) || c.IsGit("apply", "stash", "am")
 }
 
+// PopsStash reports whether this is git, putting an entry of the stash in the worktree and removing it.
+func (c Command) PopsStash() bool {
+	return c.IsGit("stash") && len(c.Operands) > 1 && (c.Operands[1] == "pop" || c.Operands[1] == "branch")
+}
+
 // IsGit reports whether this is git, with one of the subcommands if any are given.
 func (c Command) IsGit(subcommands ...string) bool {
 	return c.Program == "git" && (len(subcommands) == 0 || slices.Contains(subcommands, c.Subcommand()))
