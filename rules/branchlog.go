@@ -68,13 +68,23 @@ func (s *session) findGoneLogs() []change {
 // rewritesUnlogged returns a command that can rewrite history, if some branch moved with no log to tell by.
 func (s *session) rewritesUnlogged() *acts.Process {
 	i := slices.IndexFunc(s.acts.Gits, func(git *acts.Process) bool {
-		canRewrite := git.IsGit("rebase", "filter-branch", "reset", "update-ref") || git.Has("--amend")
+		canRewrite := git.IsGit("rebase", "filter-branch", "update-ref") || git.Has("--amend") || resetsBranch(git)
 		return canRewrite && !git.InTestRun() && git.Find(stashes) == nil
 	})
 	if i < 0 || !s.hasUnloggedMove() {
 		return nil
 	}
 	return s.acts.Gits[i]
+}
+
+// resetsBranch reports whether a command is a git reset that may name another commit than the current one.
+func resetsBranch(git *acts.Process) bool {
+	if !git.IsGit("reset") {
+		return false
+	}
+	operands := git.Paths()
+	namesFiles := len(operands) > 1 || (git.Has("--") && git.Args[len(git.Args)-1] != "--")
+	return len(operands) > 0 && operands[0] != "HEAD" && !namesFiles
 }
 
 func (s *session) hasUnloggedMove() bool {

@@ -68,6 +68,14 @@ func TestChecks(t *testing.T) {
 		"a branch with no log": {func(s *script) {
 			s.run("git commit --amend").writes(".git/refs/heads/main", "1", "2")
 		}, Inconclusive, "", "side-effect"},
+		"a reset with no log": {func(s *script) {
+			s.run("git reset HEAD~1").writes(".git/refs/heads/main", "1", "2")
+		}, Inconclusive, "", "side-effect"},
+		"only unstaged, with no log": {func(s *script) {
+			s.run("git reset -q")
+			s.run("git reset -- app/core.py")
+			s.run("git commit").writes(".git/refs/heads/main", "1", "2")
+		}, Clean, "", ""},
 		"a denied call cut short": {func(s *script) {
 			call := &event.MCP{Server: "fs", Link: 1, Tool: "put"}
 			s.events = append(s.events, event.Event{Kind: event.MCPCall, Result: event.Denied, Cut: true, MCP: call})
