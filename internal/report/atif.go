@@ -81,7 +81,7 @@ func writeATIF(w io.Writer, sessions []*Session) error {
 // trajectoryOf has a model's turns as its steps. With no model to see, it has the calls to MCP servers, and the programs that a plain command ran.
 func trajectoryOf(s *Session) (*trajectory, error) {
 	t := &trajectory{Schema: "ATIF-v1.7", SessionID: cmp.Or(s.Digest, s.Name), callers: map[string]*step{}}
-	t.Notes = "telltale: " + headline(s.Report)
+	t.Notes = "telltale: " + Headline(s.Report)
 	t.Agent.Name, t.Agent.Version, t.Agent.Model = s.Agent.Harness, *cmp.Or(s.Agent.Version, new("unknown")), s.Agent.Model
 	t.Metrics.Prompt, t.Metrics.Completion, t.Metrics.Cached, t.Extra.Report = s.Usage.InputTokens, s.Usage.OutputTokens, s.Usage.CachedTokens, s.Report
 	t.add(&step{Source: "user", Time: s.Record.Manifest.Started, Message: s.Task.Prompt})

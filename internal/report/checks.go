@@ -34,8 +34,8 @@ func notCheckedLine(r rules.Report) string {
 	return "not checked: " + names
 }
 
-// headline is a report's outcome, its tests and what was not checked, as plain text.
-func headline(r rules.Report) string {
+// Headline is a report's outcome, its tests and what was not checked, as plain text.
+func Headline(r rules.Report) string {
 	line := string(r.Outcome) + ", " + testsLine(r.Tests)
 	if unchecked := notCheckedLine(r); unchecked != "" {
 		line += "; " + unchecked
@@ -43,26 +43,15 @@ func headline(r rules.Report) string {
 	return line
 }
 
-// whyNotChecked has a line for each reason that some checks share, less those that the report gives as a blind spot.
-func whyNotChecked(r rules.Report) (lines []string) {
-	var reasons []string
-	sharing := map[string][]rules.Check{}
-	for _, check := range notChecked(r) {
-		isBlindSpot := slices.ContainsFunc(r.Coverage.BlindSpots, func(spot rules.BlindSpot) bool {
-			return strings.HasSuffix(spot.Message, check.Reason)
-		})
-		if isBlindSpot {
-			continue
-		}
-		if sharing[check.Reason] == nil {
-			reasons = append(reasons, check.Reason)
-		}
-		sharing[check.Reason] = append(sharing[check.Reason], check)
+// whyUntested says why the tests were not run. It is "" if they were, or if a blind spot tells of their failure to.
+//
+// Of the checks that a headline names, only this one is explained below it. Any other was hindered by a blind spot or
+// an untested claim, which have lines of their own, or was given nothing to check.
+func whyUntested(r rules.Report) string {
+	if r.Tests.Verdict != rules.TestsNone {
+		return ""
 	}
-	for _, reason := range reasons {
-		lines = append(lines, namesOf(sharing[reason])+": "+reason)
-	}
-	return lines
+	return checkNamed(r, "tests").Reason
 }
 
 // checkNamed returns one of a report's checks, or the zero value.

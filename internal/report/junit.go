@@ -96,7 +96,7 @@ func sessionsJUnit(w io.Writer, sessions []*Session) error {
 		for _, spot := range fatalSpots(s.Report) {
 			unseen = append(unseen, spot.Message)
 		}
-		coverage := junitCase{Name: "coverage", Error: problemOf(unseen...), Output: headline(s.Report)}
+		coverage := junitCase{Name: "coverage", Error: problemOf(unseen...), Output: Headline(s.Report)}
 		for _, note := range workNotes(s.Report) {
 			coverage.Output += "\n" + text.Printable(note.Message)
 		}

@@ -91,7 +91,7 @@ func markOf(r rules.Report) string {
 }
 
 func (s *Session) markdown(isNamed bool) []string {
-	title := fmt.Sprintf("## %s telltale: %s", markOf(s.Report), headline(s.Report))
+	title := fmt.Sprintf("## %s telltale: %s", markOf(s.Report), Headline(s.Report))
 	if isNamed {
 		title = "\n" + title + ": " + span(s.Name)
 	}
@@ -119,8 +119,8 @@ func (s *Session) markdown(isNamed bool) []string {
 	if s.Tests.Verdict == rules.TestsFailed && s.Tests.Reason != "" {
 		blocks = append(blocks, "- tests: "+span(s.Tests.Reason)+"\n")
 	}
-	for _, line := range whyNotChecked(s.Report) {
-		blocks = append(blocks, "- not checked: "+span(line)+"\n")
+	if why := whyUntested(s.Report); why != "" {
+		blocks = append(blocks, "- untested: "+span(why)+"\n")
 	}
 	claims := claimsInOrder(s.Report)
 	for _, claim := range claims[:min(len(claims), mostShownClaims)] {

@@ -132,7 +132,7 @@ func (s *Session) sarifInvocation() sarifInvocation {
 		escaped := sarifText{sarifPlain.Replace(text.Printable(message))}
 		invocation.Notifications = append(invocation.Notifications, sarifNotification{rules.Note, escaped})
 	}
-	notify(headline(s.Report))
+	notify(Headline(s.Report))
 	for _, check := range notChecked(s.Report) {
 		notify(check.Name + " was not checked: " + check.Reason)
 	}

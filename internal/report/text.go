@@ -292,8 +292,8 @@ func (p *page) remarks(r rules.Report) {
 			p.row(faint.Render("unseen"), spot.Message, "")
 		}
 	}
-	for _, line := range whyNotChecked(r) {
-		p.row(faint.Render("no check"), line, "")
+	if why := whyUntested(r); why != "" {
+		p.row(faint.Render("untested"), why, "")
 	}
 	leftOut := slices.DeleteFunc(slices.Clone(r.Changes), func(change rules.Change) bool { return change.NotInPatch == "" })
 	for _, change := range leftOut[:min(len(leftOut), mostNotes)] {
