@@ -122,6 +122,21 @@ func ReadHead(gitDir Folder, format Format) (branch, commit string) {
 	return "", head
 }
 
+// LeftDetached lists the commits at which a worktree's HEAD was detached when it was moved to something else, from the
+// oldest on. It goes by HEAD's log, and so has none if there is no such file.
+func LeftDetached(gitDir Folder, format Format) (ids []string) {
+	log, _ := readFile(gitDir, "logs/HEAD")
+	for line := range strings.Lines(string(log)) {
+		_, why, _ := strings.Cut(line, "\t")
+		move, isCheckout := strings.CutPrefix(why, "checkout: moving from ")
+		from, _, _ := strings.Cut(move, " ")
+		if isCheckout && format.IsID(from) {
+			ids = append(ids, from)
+		}
+	}
+	return ids
+}
+
 // IsRefName reports whether git would take a name for a branch or a tag: see git-check-ref-format(1).
 func IsRefName(name string) bool {
 	isForbidden := func(r rune) bool { return r <= ' ' || r == 0x7f || strings.ContainsRune(`~^:?*[\`, r) }

@@ -21,6 +21,8 @@ const (
 	maxBlobBytes  = 8 << 30
 )
 
+var errTooManyRefs = fmt.Errorf("over %d refs were made or moved", maxNewRefs)
+
 // A History is what the agent added to one git repository. It is not safe for concurrent use.
 type History struct {
 	// Top is the absolute folder of its worktree.
@@ -127,7 +129,25 @@ func (c *Checkout) readHistory(tree *Snapshot, now *repository) (*History, error
 		commit, _ := gitrepo.ReadCommit(h.objects, cmp.Or(detached, before.IDs[branch])) // an unborn branch has none
 		h.startHead = commit.Tree
 	}
-	return h, h.addRefs(before, after)
+	if err := h.addRefs(before, after); err != nil {
+		return nil, err
+	}
+	return h, h.addLeftDetached(gitrepo.LeftDetached(now.gitDir, now.format))
+}
+
+// addLeftDetached adds the commits that the agent made on a detached HEAD and then moved away from. Outside a
+// sandbox, HEAD's log would still lead to them.
+func (h *History) addLeftDetached(ids []string) error {
+	for _, id := range slices.Backward(ids) {
+		if h.byID[id] != nil || !h.objects.Has(id) { // a ref leads to it, or it has been pruned
+			continue
+		}
+		h.addRef(Ref{Name: "HEAD", After: id}, false)
+		if len(h.Refs) > maxNewRefs {
+			return errTooManyRefs
+		}
+	}
+	return nil
 }
 
 func (h *History) addRefs(before, after gitrepo.Refs) error {
@@ -150,7 +170,7 @@ func (h *History) addRefs(before, after gitrepo.Refs) error {
 		}
 	}
 	if len(named)+len(others) > maxNewRefs {
-		return fmt.Errorf("over %d refs were made or moved", maxNewRefs)
+		return errTooManyRefs
 	}
 
 	for _, ref := range remote {
