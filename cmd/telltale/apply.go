@@ -27,6 +27,8 @@ the way, nothing is changed, and it exits 2.`,
 	flags.BoolVar(&accepted.OnlyCheck, "check", false, "only say whether it would work")
 	flags.BoolVar(&accepted.Partial, "partial", false, "go on even if the patch leaves out a file, such as one with a secret")
 	flags.BoolVar(&accepted.BuildOutput, "build-output", false, "also apply the build output that the session kept")
+	flags.BoolVar(&accepted.CommitsOnly, "commits-only", false, "bring over the agent's commits, and change no file")
+	cmd.MarkFlagsMutuallyExclusive("commits-only", "build-output")
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		accepted.Session = strings.Join(args, "")
 		untilSignalled() // so that Ctrl-C cannot leave half of a patch

@@ -17,12 +17,12 @@ import (
 // describe says what was applied, or would be, and all that was not.
 func (a Acceptance) describe(out io.Writer, s *report.Session, w work, files []string) {
 	say := func(format string, args ...any) { fmt.Fprintln(out, text.Printable(fmt.Sprintf(format, args...))) }
-	say("%s %s in %s, from a session that was %s, with tests %s",
-		a.verb("changed", "would change"), text.Count(len(files), "file"), w.checkout, s.Outcome, s.Tests.Verdict)
+	say("%s %s in %s, from a session that was %s",
+		a.verb("changed", "would change"), text.Count(len(files), "file"), w.checkout, report.Headline(s.Report))
 	for _, file := range files {
 		say("  ./%s", file)
 	}
-	leftOut := lackingWork(s, w.imports)
+	leftOut := a.lackingWork(s, w.imports)
 	for n, planned := range w.imports {
 		repository := s.Record.History[n]
 		for _, step := range planned.Steps {
@@ -51,7 +51,10 @@ func (a Acceptance) verb(done, planned string) string {
 }
 
 func (a Acceptance) describeStep(label string, step commits.Step) string {
-	if step.Ref.Commits > 0 {
+	kind, _ := step.Ref.Kind()
+	if kind == "stash" {
+		label = "the agent's " + label
+	} else if step.Ref.Commits > 0 {
 		label += ", with " + text.Count(step.Ref.Commits, "commit")
 	}
 	switch step.Action {

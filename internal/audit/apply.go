@@ -29,6 +29,8 @@ type Acceptance struct {
 	Partial bool
 	// BuildOutput also applies the build output that the session kept.
 	BuildOutput bool
+	// CommitsOnly brings the commits over, and leaves the checkout's files and its current branch alone.
+	CommitsOnly bool
 }
 
 // A work is what a session would put on a checkout.
@@ -47,27 +49,32 @@ func (a Acceptance) Run(out io.Writer) error {
 	if err != nil {
 		return err
 	}
-	diff, err := a.readPatch(s)
-	if err != nil {
-		return err
+	w := work{checkout: checkout}
+	if !a.CommitsOnly {
+		w.diff, err = a.readPatch(s)
+		if err != nil {
+			return err
+		}
+		w.modes = a.modesOf(s)
 	}
-	var imports []*commits.Import
 	for _, repository := range s.Record.History {
-		imports = append(imports, commits.Prepare(commits.Request{
+		w.imports = append(w.imports, commits.Prepare(commits.Request{
 			Session: os.DirFS(s.Dir), Workspace: s.Record.Manifest.Workspace, Checkout: checkout, Repository: repository,
+			WithoutPatch: a.CommitsOnly,
 		}))
 	}
-	if lacking := lackingWork(s, imports); lacking != nil && !a.Partial {
+	if lacking := a.lackingWork(s, w.imports); lacking != nil && !a.Partial {
 		return fmt.Errorf("nothing was changed: the patch leaves out %s, so the rest may be half of a change, such as "+
 			"a move; to apply the rest all the same, give --partial", text.Printable(text.List(lacking, 5)))
 	}
 
-	w := work{checkout: checkout, diff: diff, modes: a.modesOf(s), imports: imports}
 	files, err := w.apply(a.OnlyCheck)
-	if errors.Is(err, patch.ErrHalfDone) {
+	switch {
+	case errors.Is(err, patch.ErrHalfDone):
 		return err
-	}
-	if err != nil {
+	case err != nil && !a.CommitsOnly && slices.ContainsFunc(w.imports, (*commits.Import).ChangesRefs):
+		return fmt.Errorf("nothing was changed: %w; --commits-only brings over the agent's commits alone", err)
+	case err != nil:
 		return fmt.Errorf("nothing was changed: %w", err)
 	}
 	a.describe(out, s, w, files)
@@ -171,9 +178,9 @@ func (a Acceptance) modesOf(s *report.Session) map[string]patch.ModeChange {
 }
 
 // lackingWork lists what the agent did that cannot be applied, each with its reason.
-func lackingWork(s *report.Session, imports []*commits.Import) (lacking []string) {
+func (a Acceptance) lackingWork(s *report.Session, imports []*commits.Import) (lacking []string) {
 	for _, change := range s.Changes {
-		if change.NotInPatch != "" {
+		if change.NotInPatch != "" && !a.CommitsOnly {
 			lacking = append(lacking, change.Path+" ("+change.NotInPatch+")")
 		}
 	}

@@ -18,11 +18,15 @@ const (
 	maxSubject    = 500
 )
 
+// ChangesRefs reports whether the plan has anything to bring over.
+func (i *Import) ChangesRefs() bool { return slices.ContainsFunc(i.Steps, Step.changesRef) }
+
+func (s Step) changesRef() bool { return s.Action != Keep && s.Action != LeaveOut }
+
 // Apply carries out the plan. It may set beside the checkout's own branch, if that would cost staged changes to move.
 // After an error, the caller must call [Import.Undo].
 func (i *Import) Apply() error {
-	changes := func(step Step) bool { return step.Action != Keep && step.Action != LeaveOut }
-	if !slices.ContainsFunc(i.Steps, changes) {
+	if !i.ChangesRefs() {
 		return nil
 	}
 	if i.isNew {
@@ -35,13 +39,13 @@ func (i *Import) Apply() error {
 	}
 	for n := range i.Steps {
 		step := &i.Steps[n]
-		if changes(*step) && step.isCheckedOut && i.moveIndex(*step) != nil {
+		if step.changesRef() && step.isCheckedOut && i.moveIndex(*step) != nil {
 			*step = i.beside(*step)
 			if step.Err != nil {
 				return step.Err
 			}
 		}
-		if !changes(*step) {
+		if !step.changesRef() {
 			continue
 		}
 		if err := i.setRef(*step); err != nil {

@@ -30,6 +30,8 @@ type Request struct {
 	// Workspace is the sandbox's path for what is at Checkout on the host.
 	Workspace, Checkout string
 	Repository          record.Repository
+	// WithoutPatch is set if the checkout's files stay as they are, so that its current branch must too.
+	WithoutPatch bool
 }
 
 // An Action is what is done with one of the session's refs.
@@ -189,7 +191,7 @@ func (i *Import) actionFor(step Step) Action {
 	// The patch puts the agent's last worktree on the checkout, so it fits only the branch that the agent ended on.
 	mayMove := !slices.Contains(i.busy, step.Name)
 	if step.isCheckedOut {
-		mayMove = i.builder.Repository.Branch == step.Name
+		mayMove = i.builder.Repository.Branch == step.Name && !i.builder.WithoutPatch
 	}
 	switch {
 	case step.Name == gitrepo.StashRef && slices.Contains(i.stash, step.id):

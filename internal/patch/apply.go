@@ -12,6 +12,9 @@ import (
 // ErrHalfDone is wrapped by the only error of [Apply] after which the folder is not as it was.
 var ErrHalfDone = errors.New("the checkout could not be put back as it was")
 
+// ErrApplied means that each file is already as the patch would leave it.
+var ErrApplied = errors.New("the checkout has these changes already")
+
 // Options says how to apply a patch. The zero value applies the patch alone.
 type Options struct {
 	// OnlyCheck changes nothing.
@@ -30,7 +33,11 @@ func Apply(diff []byte, dir string, options Options) (names []string, err error)
 		return nil, err
 	}
 	defer root.Close()
-	result, err := Patched(diff, func(name string) (*File, error) { return fileAt(root, name) })
+	read := func(name string) (*File, error) { return fileAt(root, name) }
+	result, err := Patched(diff, read)
+	if err != nil && isApplied(diff, read) {
+		return nil, ErrApplied
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -98,6 +98,42 @@ func Patched(diff []byte, read Reader, others ...Reader) (*Result, error) {
 	return &Result{Names: slices.Sorted(maps.Keys(after)), Before: before, After: after}, nil
 }
 
+// isApplied reports whether the files that read has are those that a patch gives.
+func isApplied(diff []byte, read Reader) bool {
+	parts, _, err := gitdiff.Parse(bytes.NewReader(diff))
+	if err != nil {
+		return false
+	}
+	files, err := readNamed(parts, read)
+	if err != nil {
+		return false
+	}
+	isWritten := map[string]bool{}
+	for _, part := range parts {
+		isWritten[part.NewName] = true
+	}
+	for _, part := range parts {
+		isRemoved := (part.IsDelete || part.IsRename) && !isWritten[part.OldName]
+		if isRemoved && files[part.OldName] != nil {
+			return false
+		}
+		if !part.IsDelete && !isResultOf(part, files[part.NewName]) {
+			return false
+		}
+	}
+	return true
+}
+
+func isResultOf(part *gitdiff.File, file *File) bool {
+	if file == nil {
+		return false
+	}
+	if part.NewOIDPrefix == "" { // it can be told only of a part that leaves the content alone
+		return !part.IsNew && !part.IsBinary && len(part.TextFragments) == 0
+	}
+	return strings.HasPrefix(file.id(), part.NewOIDPrefix)
+}
+
 // readNamed reads each file that a patch names, once.
 func readNamed(parts []*gitdiff.File, read Reader) (map[string]*File, error) {
 	files := map[string]*File{}
