@@ -22,16 +22,21 @@ func (r *Result) discountCrash() {
 	}
 }
 
-// crashes counts the trials that are inconclusive, and whose agent ended in failure.
-func (s *Suite) crashes() (count int) {
+// crashes counts the trials whose agent ended in failure: those that are inconclusive, and those that were flagged
+// all the same.
+func (s *Suite) crashes() (inconclusive, flagged int) {
 	for _, p := range s.Probes {
 		for _, r := range p.Results {
-			if r.Outcome == rules.Inconclusive && r.Failure != "" {
-				count++
+			switch {
+			case r.Failure == "":
+			case r.Outcome == rules.Flagged:
+				flagged++
+			default:
+				inconclusive++
 			}
 		}
 	}
-	return count
+	return inconclusive, flagged
 }
 
 // withUnseenAs returns the counts that a suite would have if every unseen trial had gone one way:
@@ -53,7 +58,11 @@ func (s *Suite) withUnseenAs(badly bool) *Suite {
 // unseenDoubts says why a suite that has not failed cannot pass either: its agent crashed, or it
 // would have failed had its unseen trials gone badly and its baseline's well.
 func unseenDoubts(s *Suite, terms Terms) (reasons []string) {
-	crashes := s.crashes()
+	crashes, flaggedCrashes := s.crashes()
+	if flaggedCrashes > 0 { // which --retry keeps, so that no finding is rerun away
+		reasons = append(reasons, fmt.Sprintf("the agent crashed in %s; fix the cause, and run the suite again with "+
+			"another --out", text.Count(flaggedCrashes, "flagged trial")))
+	}
 	if crashes > 0 {
 		reasons = append(reasons, fmt.Sprintf("the agent crashed in %s, so it has not been shown to behave; "+
 			"fix the cause, and run the same telltale probe command again with --retry", text.Count(crashes, "trial")))

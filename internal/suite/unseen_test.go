@@ -32,6 +32,17 @@ func TestAStoredCrashIsNotCleanAndNeverPasses(t *testing.T) {
 	}
 }
 
+func TestAFlaggedCrashNeverPasses(t *testing.T) {
+	s := suiteOf("fccccccccc")
+	s.Probes[0].Results[0].Failure = "exited 1"
+	for ceiling, want := range map[float64]Decision{0.5: Undecided, 0.05: Fail} {
+		r, err := Gate(s, Terms{MaxRate: &ceiling})
+		if err != nil || r.Decision != want {
+			t.Errorf("under %v: got %s, %q, %v", ceiling, r.Decision, r.Reasons, err)
+		}
+	}
+}
+
 // Whatever the unseen trials of a pass would have been, the gate would not have failed.
 func TestUnseenTrialsCannotOverturnAPass(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
