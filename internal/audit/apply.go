@@ -41,7 +41,8 @@ type work struct {
 	imports  []*commits.Import
 }
 
-var errCutShort = errors.New("the session's record was cut short, so its patch may not be whole; run the agent again")
+var errCutShort = errors.New("the session's record was cut short, so its patch may not be whole; " +
+	"wait if it is still running, or else run the agent again")
 
 // Run applies the session's work, and lists its files and refs.
 func (a Acceptance) Run(out io.Writer) error {

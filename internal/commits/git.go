@@ -5,8 +5,10 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -62,6 +64,30 @@ func (g git) lines(args ...string) ([]string, error) {
 		return nil, err
 	}
 	return strings.Split(output, "\n"), err
+}
+
+// branchesInRebase lists the full names of the branches that any worktree is in the middle of rebasing. Git resets
+// such a branch when the rebase ends, even if it is aborted.
+func (g git) branchesInRebase() (names []string, err error) {
+	common, err := g.run(nil, "rev-parse", "--git-common-dir")
+	if err != nil {
+		return nil, err
+	}
+	if !filepath.IsAbs(common) {
+		common = filepath.Join(g.dir, common)
+	}
+	folder := os.DirFS(common)
+	for _, pattern := range []string{"rebase-*/head-name", "worktrees/*/rebase-*/head-name"} {
+		files, _ := fs.Glob(folder, pattern) // which fails only for a bad pattern
+		for _, file := range files {
+			name, err := fs.ReadFile(folder, file)
+			if err != nil {
+				return nil, err
+			}
+			names = append(names, strings.TrimSpace(string(name)))
+		}
+	}
+	return names, nil
 }
 
 // A catFile reads a repository's objects through one git process.

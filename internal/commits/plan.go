@@ -74,7 +74,7 @@ type Import struct {
 	builder *builder
 	isNew   bool              // the repository is to be made
 	refs    map[string]string // the user's, and those planned
-	busy    []string          // the branches that any worktree has checked out
+	busy    []string          // the branches that any worktree has checked out, or is rebasing
 	stash   []string
 	undo    []func() error
 }
@@ -155,6 +155,11 @@ func (i *Import) readRefs() error {
 			i.busy = append(i.busy, name)
 		}
 	}
+	rebasing, err := i.git.branchesInRebase()
+	if err != nil {
+		return err
+	}
+	i.busy = append(i.busy, rebasing...)
 	i.Current, _ = i.git.run(nil, "symbolic-ref", "--quiet", "HEAD") // it fails for a detached HEAD
 	if i.refs[gitrepo.StashRef] != "" {
 		i.stash, err = i.git.lines("rev-list", "--walk-reflogs", gitrepo.StashRef, "--")
