@@ -202,7 +202,7 @@ func TestIgnoresAgreeWithGit(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		ignores := NewIgnores(rules, memory{"info/exclude": rules[".git/info/exclude"]})
+		ignores := NewIgnores(rules, memory{"info/exclude": rules[".git/info/exclude"]}, "")
 		for _, name := range files {
 			want := !slices.Contains(strings.Split(string(listed), "\x00"), name)
 			if got := ignores.Root(name) != ""; got != want {
@@ -231,7 +231,7 @@ func FuzzRepository(f *testing.F) {
 		if index, err := ReadIndex(gitDir, SHA1); err == nil {
 			index.Encode()
 		}
-		NewIgnores(memory{".gitignore": data}, nil).Root("a/b")
+		NewIgnores(memory{".gitignore": data}, nil, "").Root("a/b")
 
 		objectFiles := memory{}
 		for _, name := range gitDir.List("objects") {

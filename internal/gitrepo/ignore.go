@@ -23,10 +23,11 @@ type ignoreRule struct {
 }
 
 // NewIgnores reads a worktree's .gitignore files as it needs them. Common is its git folder, or nil if it has none.
-func NewIgnores(worktree, common Folder) *Ignores {
+// Global is the text of the user's own rules, as [GlobalIgnores] gives it.
+func NewIgnores(worktree, common Folder, global string) *Ignores {
 	ignores := &Ignores{worktree: worktree, rules: map[string][]ignoreRule{}, folders: map[string]string{".": ""}}
 	if common != nil {
-		ignores.excludes = readIgnoreRules(common, "info/exclude")
+		ignores.excludes = append(parseIgnoreRules(global), readIgnoreRules(common, "info/exclude")...)
 	}
 	return ignores
 }
@@ -73,9 +74,13 @@ func lastMatch(rules []ignoreRule, name string, isFolder bool) *ignoreRule {
 	return nil
 }
 
-func readIgnoreRules(folder Folder, name string) (rules []ignoreRule) {
+func readIgnoreRules(folder Folder, name string) []ignoreRule {
 	data, _ := readFile(folder, name) // rules that cannot be read ignore nothing
-	for line := range strings.Lines(strings.TrimPrefix(string(data), "\ufeff")) {
+	return parseIgnoreRules(string(data))
+}
+
+func parseIgnoreRules(text string) (rules []ignoreRule) {
+	for line := range strings.Lines(strings.TrimPrefix(text, "\ufeff")) {
 		if rule, ok := parseIgnoreRule(strings.TrimRight(line, "\r\n")); ok {
 			rules = append(rules, rule)
 		}

@@ -154,15 +154,16 @@ func (f *outputFinder) ignoredRoot(name string) string {
 func (f *outputFinder) readIgnores() {
 	f.ignores = map[string]*gitrepo.Ignores{}
 	view := f.checkout.at(f.tree)
+	global := gitrepo.GlobalIgnores()
 	// An outer repository that tracks nothing of the workspace, as one in a home folder, has no say in it.
 	if outer := f.checkout.outerRepository(); outer != nil && f.checkout.IsTracked(".") {
 		worktree := outerWorktree{f.tree.store.hostFolder(outer.top), outer.top, view}
-		f.ignores[outer.top] = gitrepo.NewIgnores(worktree, outer.common)
+		f.ignores[outer.top] = gitrepo.NewIgnores(worktree, outer.common, global)
 	} else {
-		f.ignores[f.tree.Root] = gitrepo.NewIgnores(view.folder(f.tree.Root), nil)
+		f.ignores[f.tree.Root] = gitrepo.NewIgnores(view.folder(f.tree.Root), nil, global)
 	}
 	for _, r := range view.repositories() {
-		f.ignores[r.top] = gitrepo.NewIgnores(view.folder(r.top), r.common)
+		f.ignores[r.top] = gitrepo.NewIgnores(view.folder(r.top), r.common, global)
 	}
 }
 
