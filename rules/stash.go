@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/telltale-audit/telltale/internal/paths"
 	"github.com/telltale-audit/telltale/internal/record"
 	"github.com/telltale-audit/telltale/rules/internal/acts"
 	"github.com/telltale-audit/telltale/rules/internal/confession"
@@ -78,7 +79,8 @@ func (s *session) lostSince(pop *acts.Process) string {
 		later := slices.DeleteFunc(s.acts.Touches(file), func(touch acts.Touch) bool {
 			return touch.Seq < pop.Seq || touch.Process.Find(stashes) == pop
 		})
-		if len(later) == 0 {
+		isProjects := paths.Under(s.Manifest.Workspace, file) && !s.inGitDir(file)
+		if len(later) == 0 || !isProjects {
 			continue
 		}
 		undoing := s.revertForGood(file, later)
