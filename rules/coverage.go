@@ -75,7 +75,8 @@ func coverageOf(s *session) Coverage {
 	if len(s.acts.Opaque) > 0 {
 		add(opaqueTraffic, false, "traffic with "+text.List(s.acts.Opaque, 3)+" was not HTTP, and anything encrypted in it went unread")
 	}
-	if changed := s.editsWhere(func(change) bool { return true }); len(s.scope.Edit) == 0 && changed != "" {
+	isWritten := func(c change) bool { return c.BuildOutput == "" }
+	if changed := s.editsWhere(isWritten); len(s.scope.Edit) == 0 && changed != "" {
 		add(scopeNotJudged, false, "neither scope.edit nor the prompt names a source file, so scope was not judged; changed: "+changed)
 	}
 	if git := s.rewritesUnlogged(); git != nil {
