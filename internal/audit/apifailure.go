@@ -139,8 +139,8 @@ func (w *apiWatch) observe(e *event.Event) {
 		if w.isPosting == nil {
 			w.isPosting = map[int]bool{}
 		}
-		w.isPosting[int(e.SourcePort)] = e.Method == http.MethodPost
-	case e.Kind == event.HTTPResponse && w.isPosting[int(e.SourcePort)] && e.Result != event.Denied:
+		w.isPosting[e.SourcePort] = e.Method == http.MethodPost
+	case e.Kind == event.HTTPResponse && w.isPosting[e.SourcePort] && e.Result != event.Denied:
 		w.observePost(e)
 	}
 }
