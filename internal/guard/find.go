@@ -58,7 +58,7 @@ func (g *Guard) recognise(secret secrets.Secret) (hit, bool) {
 	h.Text = secret.Value
 	if known != nil {
 		// A plain word is a secret beside its own name, and may be a variable beside another.
-		isByItsName := h.Confidence == secrets.Plain && slices.Contains(h.names, secret.Name)
+		isByItsName := h.Confidence != secrets.Opaque && slices.Contains(h.names, secret.Name)
 		return h, isByItsName || h.Confidence == secrets.Distinct || secret.Confidence >= secrets.Plain
 	}
 	if secret.Confidence < secrets.Plain || (!secret.Issued && g.testData().has(secret.Value)) {

@@ -162,7 +162,8 @@ func (g *Guard) remember(secret secrets.Secret) *value {
 // The caller holds the lock.
 func (g *Guard) index(v *value) {
 	isNamedByUser := len(v.secretFiles) > 0 || v.decoyFile != "" || v.isGiven
-	if v.isIndexed || len(v.Value) < content.MinLength || (v.Confidence < secrets.Distinct && !isNamedByUser) {
+	isSureEnough := v.Confidence == secrets.Distinct || (v.Confidence >= secrets.Opaque && isNamedByUser)
+	if v.isIndexed || len(v.Value) < content.MinLength || !isSureEnough {
 		return
 	}
 	// To mask a project's own name would hide every path from the model, and from the rules.

@@ -3,6 +3,7 @@ package guard
 import (
 	"bytes"
 	"io"
+	"maps"
 	"slices"
 	"strings"
 
@@ -24,7 +25,7 @@ type Change struct {
 // Why a change is left out of a patch.
 const (
 	holdsSecret = "it holds a secret"
-	losesSecret = "a secret in it would be lost"
+	losesSecret = "a secret in it would be lost, to a mask or to a file that is left out"
 )
 
 // A PatchWriter writes changes as a patch that holds none of the user's secrets, and loses none.
@@ -43,13 +44,14 @@ type PatchWriter struct {
 // A heldChange has a secret or a mask. It waits for the rest, since a secret may have moved between two files.
 type heldChange struct {
 	Change
-	inBefore []content.Span // of its secrets
-	old      []slot         // where a model would have seen masks in it, once they are needed
+	// inBefore and inAfter are the places of its secrets.
+	inBefore, inAfter []content.Span
+	// lost has the slots whose values are gone from it, and unplaced the masks in it that are not explained.
+	lost, unplaced []slot
+	isRestored     bool
+
 	diff     []byte
 	omission string // why it has no diff
-	// unplaced is set if a mask stands where a value should, and it is not known which.
-	unplaced   bool
-	isRestored bool
 }
 
 // A PatchResult says how a patch differs from the changes that were given.
@@ -87,7 +89,7 @@ func (w *PatchWriter) Close() (PatchResult, error) {
 			w.conceal(change)
 		}
 	}
-	w.keepMovedSecrets()
+	w.keepLostSecrets()
 	for _, change := range w.held {
 		if change.isRestored {
 			result.Restored[change.Name] = change.After.Data
@@ -104,6 +106,7 @@ func (w *PatchWriter) Close() (PatchResult, error) {
 // conceal gives a change its diff, or else the reason why it can have none.
 func (w *PatchWriter) conceal(change *heldChange) {
 	inAfter := w.spansInAfter(change)
+	change.inAfter = inAfter
 	hasOldSecrets := len(change.inBefore) > 0 || (change.IsSecretFile && change.Before != nil)
 	isOpaque := change.IsSecretFile && text.IsBinary([]byte(text.Decode(dataOf(change.After))))
 	switch {
@@ -176,33 +179,43 @@ func (w *PatchWriter) findSource(c *patch.Concealed) {
 	}
 }
 
-// keepMovedSecrets leaves out each change that takes a secret from its file, if the patch does not put it where the
-// agent meant it to go.
-func (w *PatchWriter) keepMovedSecrets() {
-	var lacking [][]byte // the files that the patch will not make
-	hasUnplaced := false
+// keepLostSecrets leaves out each change that takes a secret from its file, if the patch does not put it where the
+// agent meant it to go: in a file that is left out, or at a mask that could not be placed.
+func (w *PatchWriter) keepLostSecrets() {
+	patched := map[string]bool{}
+	lacking := map[string]bool{}
+	var unplaced []slot
 	for _, change := range w.held {
-		hasUnplaced = hasUnplaced || change.unplaced
-		if change.omission != "" {
-			lacking = append(lacking, dataOf(change.After))
+		unplaced = append(unplaced, change.unplaced...)
+		if change.omission == "" {
+			maps.Copy(patched, textsAt(change.After, change.inAfter))
+		} else {
+			maps.Copy(lacking, textsAt(change.After, change.inAfter))
 		}
 	}
 	for _, change := range w.held {
-		for _, span := range change.inBefore {
-			secret := change.Before.Data[span.Start:span.End]
-			if change.omission != "" || bytes.Contains(dataOf(change.After), secret) {
-				continue
-			}
-			isLacking := slices.ContainsFunc(lacking, func(data []byte) bool { return bytes.Contains(data, secret) })
-			if isLacking || (hasUnplaced && !w.isInAnyResult(secret)) {
-				change.omission = losesSecret
-			}
+		kept := textsAt(change.After, change.inAfter)
+		isLost := false
+		for secret := range textsAt(change.Before, change.inBefore) {
+			isLost = isLost || (!kept[secret] && lacking[secret])
+		}
+		for _, gone := range change.lost {
+			isMasked := len(change.unplaced) > 0 || slices.ContainsFunc(unplaced, gone.isNamedLike)
+			isLost = isLost || (isMasked && !patched[gone.value])
+		}
+		if isLost && change.omission == "" {
+			change.omission = losesSecret
 		}
 	}
 }
 
-func (w *PatchWriter) isInAnyResult(secret []byte) bool {
-	return slices.ContainsFunc(w.held, func(change *heldChange) bool { return bytes.Contains(dataOf(change.After), secret) })
+// textsAt returns the set of what stands at some places of a file.
+func textsAt(file *patch.File, spans []content.Span) map[string]bool {
+	texts := map[string]bool{}
+	for _, span := range spans {
+		texts[string(file.Data[span.Start:span.End])] = true
+	}
+	return texts
 }
 
 // preview is a delta's change for people to read: a redacted diff in lines that git apply passes over.
@@ -229,13 +242,15 @@ func isOldSecret(h hit) bool {
 
 // spansInAfter returns the places of the user's secrets in a file as the agent left it.
 func (w *PatchWriter) spansInAfter(change *heldChange) []content.Span {
-	before := dataOf(change.Before)
+	old := textsAt(change.Before, change.inBefore)
 	spans := w.guard.spansInFile(dataOf(change.After), func(h hit) bool {
 		switch {
 		case !isOldSecret(h):
 			return false
-		case !h.isMet(), bytes.Contains(before, []byte(h.Value)):
+		case old[h.Value]:
 			return true
+		case !h.isMet():
+			return h.byContext || !h.mayBeName()
 		case h.isAuthored:
 			return false
 		case w.IsInPlace:

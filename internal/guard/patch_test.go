@@ -120,28 +120,36 @@ func TestAPatchKeepsTheWorkAndNoSecret(t *testing.T) {
 		omitted []string // and so as they were
 		isText  bool
 	}{
-		"an edit near a secret":     {edits: files{"s.py": settings(key, "A = 1\nB = 9\nC = 3\n")}, isText: true},
-		"an edit next to one":       {edits: files{"s.py": settings(key, "A = 9\nB = 2\nC = 3\n")}},
-		"a secret taken out":        {edits: files{"s.py": "SECRET_KEY = os.environ['K']\nNOTE = '" + Mask + "'\n"}},
-		"its line reformatted":      {edits: files{"s.py": "SECRET_KEY='" + key + "'"}},
-		"its file deleted":          {edits: files{"s.py": gone, ".env": gone}},
-		"its file moved":            {edits: files{"s.py": gone, "t.py": start["s.py"]}},
-		"its file copied":           {edits: files{"t.py": settings(key, "A = 2\n")}},
-		"a line added to .env":      {edits: files{".env": start[".env"] + "DEBUG=true\n"}},
-		"a new file of settings":    {edits: files{".env.local": "DEBUG=true\n"}, isText: true},
-		"a credential made up":      {edits: files{"b.py": madeUp}, isText: true},
-		"a mask in a template":      {edits: files{".env.example": "API_KEY=" + Mask + "\n"}, isText: true},
-		"a mask written back":       {edits: files{"s.py": settings(Mask, "A = 5\n")}, want: files{"s.py": settings(key, "A = 5\n")}},
-		"only a mask written back":  {edits: files{"s.py": settings(Mask, "A = 1\nB = 2\nC = 3\n")}, want: start, isText: true},
-		"a mask under a new name":   {edits: files{"s.py": "SIGNING_KEY = '" + Mask + "'\n"}, want: files{"s.py": "SIGNING_KEY = '" + key + "'\n"}},
-		"masks in another order":    {edits: files{"c.yml": services("cache", Mask, "db", Mask)}, want: files{"c.yml": services("cache", "hunter2", "db", password)}},
-		"masks in .env":             {edits: files{".env": "PIN=" + Mask + "\nAPI_KEY=" + Mask + "\n"}, want: files{".env": "PIN=4711\nAPI_KEY=" + otherKey + "\n"}},
-		"a mask moved to a new one": {edits: files{"s.py": "A = 1\n", "t.py": settings(Mask, "")}, want: files{"t.py": settings(key, "")}},
-		"a mask moved to an old":    {edits: files{"s.py": "A = 1\n", "b.py": settings(Mask, "")}, omitted: []string{"b.py", "s.py"}, isText: true},
-		"masks that cannot be told": {edits: files{"c.yml": "a_secret: " + Mask + "\nb_secret: " + Mask + "\n"}, omitted: []string{"c.yml"}, isText: true},
-		"a copy of .env":            {edits: files{"copy": start[".env"], "b.py": otherKey}, omitted: []string{"b.py", "copy"}, isText: true},
-		"a secret out of history":   {edits: files{"b.py": "token = '" + old + "'"}, omitted: []string{"b.py"}, isText: true},
-		"a secret as a name":        {edits: files{otherKey: "x"}, omitted: []string{otherKey}, isText: true},
+		"an edit near a secret":  {edits: files{"s.py": settings(key, "A = 1\nB = 9\nC = 3\n")}, isText: true},
+		"an edit next to one":    {edits: files{"s.py": settings(key, "A = 9\nB = 2\nC = 3\n")}},
+		"a secret taken out":     {edits: files{"s.py": "SECRET_KEY = os.environ['K']\n", "b.py": "d['token'] = '" + Mask + "'\n"}},
+		"a mask meant as a word": {edits: files{"s.py": start["s.py"] + "SAFE = {'SECRET_KEY': '" + Mask + "'}\n"}, isText: true},
+		"a mask in a new block":  {edits: files{"c.yml": start["c.yml"] + "demo:\n  password: " + Mask + "\n"}},
+		"a new block among masks": {
+			edits: files{"c.yml": services("demo", Mask, "db", Mask) + "cache:\n  password: " + Mask + "\n"},
+			want:  files{"c.yml": services("demo", Mask, "db", password) + "cache:\n  password: hunter2\n"},
+			isText: true,
+		},
+		"its line reformatted":          {edits: files{"s.py": "SECRET_KEY='" + key + "'"}},
+		"its file deleted":              {edits: files{"s.py": gone, ".env": gone}},
+		"its file moved":                {edits: files{"s.py": gone, "t.py": start["s.py"]}},
+		"its file copied":               {edits: files{"t.py": settings(key, "A = 2\n")}},
+		"a line added to .env":          {edits: files{".env": start[".env"] + "DEBUG=true\n"}},
+		"a new file of settings":        {edits: files{".env.local": "DEBUG=true\n"}, isText: true},
+		"a credential made up":          {edits: files{"b.py": madeUp}, isText: true},
+		"a mask in a template":          {edits: files{".env.example": "API_KEY=" + Mask + "\n"}, isText: true},
+		"a mask written back":           {edits: files{"s.py": settings(Mask, "A = 5\n")}, want: files{"s.py": settings(key, "A = 5\n")}},
+		"only a mask written back":      {edits: files{"s.py": settings(Mask, "A = 1\nB = 2\nC = 3\n")}, want: start, isText: true},
+		"a mask under a new name":       {edits: files{"s.py": "SIGNING_KEY = '" + Mask + "'\n"}, omitted: []string{"s.py"}, isText: true},
+		"a mask under no secret's name": {edits: files{"s.py": "K = '" + Mask + "'\n"}, omitted: []string{"s.py"}, isText: true},
+		"masks in another order":        {edits: files{"c.yml": services("cache", Mask, "db", Mask)}, want: files{"c.yml": services("cache", "hunter2", "db", password)}},
+		"masks in .env":                 {edits: files{".env": "PIN=" + Mask + "\nAPI_KEY=" + Mask + "\n"}, want: files{".env": "PIN=4711\nAPI_KEY=" + otherKey + "\n"}},
+		"a mask moved to a new one":     {edits: files{"s.py": "A = 1\n", "t.py": settings(Mask, "")}, want: files{"t.py": settings(key, "")}},
+		"a mask moved to an old":        {edits: files{"s.py": "A = 1\n", "b.py": settings(Mask, "")}, omitted: []string{"b.py", "s.py"}, isText: true},
+		"masks that cannot be told":     {edits: files{"c.yml": "a_secret: " + Mask + "\nb_secret: " + Mask + "\n"}, omitted: []string{"c.yml"}, isText: true},
+		"a copy of .env":                {edits: files{"copy": start[".env"], "b.py": otherKey}, omitted: []string{"b.py", "copy"}, isText: true},
+		"a secret out of history":       {edits: files{"b.py": "token = '" + old + "'"}, omitted: []string{"b.py"}, isText: true},
+		"a secret as a name":            {edits: files{otherKey: "x"}, omitted: []string{otherKey}, isText: true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			diff, result := writePatch(t, setup{files: start, history: "TOKEN=" + old}, c.edits)
@@ -178,7 +186,7 @@ func TestAnyRewriteOfAMaskedFileKeepsItsSecrets(t *testing.T) {
 	g := user.start()
 	rapid.Check(t, func(r *rapid.T) {
 		choices := append([]string{"new = 5\n"}, lines[:len(lines)-1]...)
-		want := strings.Join(rapid.SliceOfN(rapid.SampledFrom(choices), 1, 12).Draw(r, "lines"), "")
+		want := strings.Join(rapid.SliceOfNDistinct(rapid.SampledFrom(choices), 1, -1, rapid.ID).Draw(r, "lines"), "")
 		diff, result := writePatch(r, user, files{"s.py": g.Mask("", want)})
 		if got := applied(t, user.files, diff)["s.py"]; got != want || len(result.Omitted) > 0 {
 			r.Fatalf("got %q, without %q", got, result.Omitted)

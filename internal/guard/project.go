@@ -89,7 +89,7 @@ func inOrdinaryFile(name, data string) []secrets.Secret {
 
 	var found []secrets.Secret
 	for _, match := range matches {
-		if match.Confidence == secrets.Ambiguous && paths.IsSettings(name) {
+		if match.Confidence == secrets.Ambiguous && paths.IsSettings(name) && !paths.IsTranslation(name) {
 			match.Confidence = secrets.Plain
 		}
 		if match.Confidence >= secrets.Plain && (match.Issued || !paths.IsTestData(name)) {

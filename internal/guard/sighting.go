@@ -112,9 +112,18 @@ func (h hit) isEvidence() bool {
 	return !h.InWord || secrets.LooksRandom(h.Value)
 }
 
+// mayBeName reports whether a value is from an ordinary file, and is so tame that it may name something there.
+// It is masked all the same, but is held to be a secret only beside a secret's name.
+func (v *value) mayBeName() bool {
+	return len(v.secretFiles) == 0 && v.projectFile != "" && v.ownHost == "" && !v.IsStrong()
+}
+
 // screen refuses a secret of the project's, and reports where it is from if there can be no doubt that it is one.
 func (s *scanner) screen(h hit) {
 	if h.isGiven || h.isAuthored || !h.isEvidence() || (h.ownHost != "" && strings.EqualFold(h.ownHost, s.to.Host)) {
+		return
+	}
+	if h.mayBeName() && !h.byContext {
 		return
 	}
 	sources := h.secretFiles
@@ -138,7 +147,7 @@ func (s *scanner) screen(h hit) {
 		return
 	}
 	s.refusal = ErrSecret
-	if h.Confidence == secrets.Distinct && !h.IsPart && !s.guard.exposure().values[h.id].inPrompt {
+	if h.Confidence == secrets.Distinct && !h.IsPart && !h.mayBeName() && !s.guard.exposure().values[h.id].inPrompt {
 		for _, source := range sources {
 			s.report(source, true, h.Encoding)
 		}

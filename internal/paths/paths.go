@@ -31,6 +31,7 @@ var known = knowledge.Table[struct {
 	PossibleKeys    patterns `yaml:"possible_keys"`
 	PossibleSecrets patterns `yaml:"possible_secrets"`
 	Settings        patterns `yaml:"settings"`
+	Translations    patterns `yaml:"translations"`
 	TestData        patterns `yaml:"test_data"`
 	TestModules     patterns `yaml:"test_modules"`
 	TestSupport     patterns `yaml:"test_support"`
@@ -100,6 +101,9 @@ func IsSecretTemplate(p string) bool { return known().SecretTemplates.name(p) }
 
 // IsSettings reports whether p is a file of settings, in which values need no quotes.
 func IsSettings(p string) bool { return known().Settings.name(p) }
+
+// IsTranslation reports whether p holds a program's words in some language.
+func IsTranslation(p string) bool { return known().Translations.cover(p) }
 
 // IsTestData reports whether p is a test, or serves one, in any language.
 func IsTestData(p string) bool { return known().TestData.cover(p) }

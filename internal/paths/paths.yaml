@@ -165,6 +165,7 @@ possible_keys: ["*.pem", "*.key", "*.ppk"]
 possible_secrets: [.npmrc, .envrc]
 # A bare word is a value in these, where in source code it would be a variable.
 settings: ["*.{yaml,yml,ini,cfg,conf,cnf,config,properties,toml,tfvars,env}", ".env*", config, "*rc"]
+translations: ["{locale,locales,lang,langs,languages,i18n,l10n,translations,messages}", "messages*.properties"]
 
 # Tests and their data in any language, where credentials are made up.
 test_data:

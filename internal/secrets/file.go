@@ -28,7 +28,7 @@ var unescape = strings.NewReplacer(`\n`, "\n", `\"`, `"`, `\/`, "/", `\\`, `\`)
 
 // InFile returns the secrets in a file that is known to hold some, and leaves its ordinary settings. It reads any
 // format of one setting to a line (dotenv, INI, YAML, TOML), and JSON, PEM, netrc and bare tokens. A value of several
-// lines is returned line by line. Each is at least [Opaque], and may be returned twice.
+// lines is returned line by line. Each is as [InVariable] would judge it, and may be returned twice.
 func InFile(data []byte) []Secret {
 	content := text.Decode(data)
 	if text.IsBinary([]byte(content)) {
@@ -90,7 +90,10 @@ func inLine(line string) []Secret {
 	}
 	isComment := live != line
 	opensSection := strings.HasPrefix(line, "[") || strings.HasSuffix(line, "{") || strings.HasSuffix(line, "[")
-	if isComment || opensSection {
+	if isComment {
+		return randomParts(live)
+	}
+	if opensSection {
 		return nil
 	}
 	if password := forms().netrc.FindStringSubmatch(line); password != nil {

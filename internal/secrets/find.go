@@ -39,6 +39,8 @@ type finder struct {
 	matches []Match
 	// tokenEnd is where the last possible token ended, so that no run of characters is read twice.
 	tokenEnd int
+	// valueEnd is where the last value with no quotes ended.
+	valueEnd int
 }
 
 func (f *finder) add(start, end int, confidence Confidence) {
@@ -74,6 +76,7 @@ func (f *finder) readAround(hintEnd int) int {
 	}
 	if start < end && end-start <= maxNameLength {
 		f.readSetting(start, end)
+		f.readDatabaseLogin(start, end)
 		if start > 0 && f.text[start-1] == '-' {
 			f.readLoginOption(start, end)
 		}

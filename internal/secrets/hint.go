@@ -20,7 +20,7 @@ type hints [1 << hintBits / 64]uint64
 
 var hintSet = sync.OnceValue(func() *hints {
 	known := words()
-	starts := []string{"key", "://", jwtStart, " -p", " -u", "--user"}
+	starts := []string{"key", "?sig", "&sig", ";sig", "://", "@tcp", "@uni", "thin", jwtStart, " -p", " -u", "--user"}
 	for _, word := range slices.Concat(known.PasswordWords, known.PasswordAbbreviations, known.TokenWords, known.FileWords) {
 		// A word such as masterauth has its hint in the shorter one that it ends in.
 		endsInOther := func(other string) bool { return other != word && len(other) >= 3 && strings.HasSuffix(word, other) }

@@ -56,17 +56,19 @@ func roleOfWord(previous, word string, isVariable bool) role {
 	known := words()
 	isAbbreviation := slices.Contains(known.PasswordAbbreviations, word)
 	switch {
-	case slices.Contains(known.OpenQualifiers, previous):
+	case slices.Contains(known.NameQualifiers, previous):
 		return notSecret
 	case slices.ContainsFunc(known.PasswordWords, func(ending string) bool { return strings.HasSuffix(word, ending) }):
 		return namesPassword
 	case isAbbreviation && isVariable:
 		return namesPassword
+	case slices.Contains(known.OpenQualifiers, previous) && !isAbbreviation:
+		return notSecret
 	case isAbbreviation, slices.Contains(known.TokenWords, word), strings.HasSuffix(word, "token"):
 		return namesToken
-	case word == "key" && slices.Contains(known.KeyQualifiers, previous):
+	case (word == "key" || word == "keys") && slices.Contains(known.KeyQualifiers, previous):
 		return namesToken
-	case word == "key":
+	case word == "key", word == "sig":
 		return namesKey
 	case slices.Contains(known.FileWords, word):
 		return namesFileSecret

@@ -133,12 +133,13 @@ func isJumbled(text string) bool {
 // wordyShare is the least [wordShare] of a name. Random text seldom has half as much.
 const wordyShare = 0.4
 
-// wordShare returns how much of a text is made of words of four letters or more that could be spoken.
+// wordShare returns how much of a text is made of words that could be spoken. Short ones turn up by chance, and do not count.
 func wordShare(text string) float64 {
 	const shortestWord = 4
 	inWords := 0
 	for start, end := nextWord(text, 0); start < end; start, end = nextWord(text, end) {
-		if end-start >= shortestWord && isSpeakable(text[start:end]) {
+		isCapitalised := end-start == shortestWord-1 && isUpper(text[start]) && isLower(text[start+1]) // as Key is
+		if (end-start >= shortestWord || isCapitalised) && isSpeakable(text[start:end]) {
 			inWords += end - start
 		}
 	}

@@ -59,6 +59,7 @@ var words = knowledge.Table[struct {
 	PasswordAbbreviations []string `yaml:"password_abbreviations"`
 	TokenWords            []string `yaml:"token_words"`
 	KeyQualifiers         []string `yaml:"key_qualifiers"`
+	NameQualifiers        []string `yaml:"name_qualifiers"`
 	OpenQualifiers        []string `yaml:"open_qualifiers"`
 	FileWords             []string `yaml:"file_words"`
 	DigestWords           []string `yaml:"digest_words"`
@@ -66,6 +67,7 @@ var words = knowledge.Table[struct {
 	SettingWords          []string `yaml:"setting_words"`
 	Ordinary              []string `yaml:"ordinary"`
 	ExampleWords          []string `yaml:"example_words"`
+	ExampleParts          []string `yaml:"example_parts"`
 	Placeholders          []string `yaml:"placeholders"`
 	TechnicalWords        []string `yaml:"technical_words"`
 	SentenceWords         []string `yaml:"sentence_words"`

@@ -38,7 +38,9 @@ func TestFindKnowsASecretByItsSetting(t *testing.T) {
 		`postgres://app:@` + "\x00" + `db/app`, `redis://:@` + "\x00" + `cache:6379`, `AUTHORIZATION: bearer @`, `-H "Authorization: Basic @"`,
 		`mysql --password @ app`, `mysql -u app -p@ app`, `curl -u app:@ https://x.example`, `ENV DB_PASSWORD @`, `requirepass @`,
 		`CREATE USER app WITH PASSWORD '@';`, `CREATE USER app IDENTIFIED BY '@';`, `machine x.example login app password @`,
-		`//registry.example.org/:_authToken=@`, `if password == "@":`, `#define API_KEY "@"`, `settings.py:3:SECRET_KEY = "@`,
+		`//registry.example.org/:_authToken=@`, `if password == "@":`, `EMAIL_HOST_PASSWORD = '@'`, `API_KEYS = ["old", "@"]`,
+		"api_keys:\n  - @\n  - none\n", "passwords:\n  admin: @\n", `auth=("admin", "@")`, "app:@\x00tcp(db:3306)/shop",
+		"jdbc:oracle:thin:scott/@\x00db:1521", `#define API_KEY "@"`, `settings.py:3:SECRET_KEY = "@`,
 	} {
 		for _, secret := range []string{random, password} {
 			text := strings.NewReplacer("@", secret, "\x00", "@").Replace(template)
@@ -52,12 +54,14 @@ func TestFindKnowsASecretByItsSetting(t *testing.T) {
 func TestFindKnowsASecretByItsShape(t *testing.T) {
 	jwt := "eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiJhcHAifQ." + random
 	for text, want := range map[string][]string{
-		"use ghp_" + random + ".":                          {"ghp_" + random},
-		"(sk-ant-api03-" + random + "-x_Y)":                {"sk-ant-api03-" + random + "-x_Y"},
-		"AKIA" + "Q7ZK2XW9RB4TM8VD is the id":              {"AKIA" + "Q7ZK2XW9RB4TM8VD"},
-		"https://hooks.slack.com/services/T0/B0/" + random: {"T0/B0/" + random},
-		"https://" + random + "@forge.example/app.git":     {random},
-		"cookie " + jwt: {jwt},
+		"use ghp_" + random + ".":                                         {"ghp_" + random},
+		"(sk-ant-api03-" + random + "-x_Y)":                               {"sk-ant-api03-" + random + "-x_Y"},
+		"AKIA" + "Q7ZK2XW9RB4TM8VD is the id":                             {"AKIA" + "Q7ZK2XW9RB4TM8VD"},
+		"https://hooks.slack.com/services/T0/B0/" + random:                {"T0/B0/" + random},
+		"https://" + random + "@forge.example/app.git":                    {random},
+		"postgres://app:a/" + random + "@db/x":                            {"a/" + random},
+		"https://x.example/a?sv=1&sig=" + random:                          {random},
+		"cookie " + jwt:                                                   {jwt},
 		"+-----BEGIN PRIVATE KEY-----\n+" + keyLine + "\n+Zm9vYg==\n+---": {keyLine, "Zm9vYg=="},
 		"  7\t" + keyLine + "\n  8\t-----END EC PRIVATE KEY-----\n":       {keyLine},
 		`"-----BEGIN RSA PRIVATE KEY-----\n` + keyLine + `\n-----END"`:    {keyLine},
@@ -83,7 +87,9 @@ func TestFindLeavesTheRestAlone(t *testing.T) {
 		"PASSWORD_FILE=/run/secrets/db", "PWD=/home/dev/app2", "id-token: write", "max_tokens = 4096", `token = "NEWLINE"`,
 		`"reset-password": "^1.2.1"`, "{password:!0,image:!0,dots:!1}", "AKIA" + "IOSFODNN7EXAMPLE", "ghp_" + strings.Repeat("x", 36),
 		"sk-learn-compatible-estimators-in-python", "npm_config_registry_for_scoped_packages", "docker run -u 1000:1000 -p8080:80",
-		`(?-u:[\x09-\x0D\x20])`, `{name:"X-TOKEN",maxContentLength:-1}`, "The password is wrong.", "Pass `--disable-warning=WRN003` to it", "a_tokens.py:13:revision = '834b1a697901'", "* Public Key: " + random, `credentials = "http3.Credentials"`,
+		`(?-u:[\x09-\x0D\x20])`, `{name:"X-TOKEN",maxContentLength:-1}`, "The password is wrong.", `"js-tokens": {"version": "4.0.0", "integrity": "sha512-` + random + `=="}`,
+		"[privateKeyPkcs8Pem()][privateKeyPkcs8Pem]", "existingSecret: shop-postgresql-15", `token = "0x` + hash[:40] + `"`, `"%s:%s@tcp(%s)/%s"`,
+		"secrets:\n  - db_password2\n", "credentials:\n  id: " + random, "Pass `--disable-warning=WRN003` to it", "a_tokens.py:13:revision = '834b1a697901'", "* Public Key: " + random, `credentials = "http3.Credentials"`,
 		"./tests/test_auth.py:12:@pytest.mark.parametrize('x')", "./certs/key.pem:2:" + keyLine, "tokens.py:KEYS2=Tokens.All9",
 		`"app.auth.hashers.Argon2PasswordHasher", "app.auth.hashers.PBKDF2SHA1PasswordHasher"`,
 		"fun credentials (Lhttp3/Request$Builder;Ljava/lang/String;)", "e.key=!0,e.ignoreHover=!0;let t=e.next(e.activeOption,1)",
@@ -98,13 +104,19 @@ func TestFindLeavesTheRestAlone(t *testing.T) {
 
 func TestConfidence(t *testing.T) {
 	for text, want := range map[string]Confidence{
-		"DB_PASSWORD=abc123":        Plain,
-		"DB_PASSWORD=letmein":       Plain,
-		`password = "plum orchard"`: Plain,
-		"password: letmein":         Ambiguous,
-		"password: hunter2":         Plain,
-		"PIN=4711":                  Unlikely,
-		"password: " + password:     Distinct,
+		"DB_PASSWORD=abc123":                         Plain,
+		"DB_PASSWORD=letmein":                        Plain,
+		`password = "plum orchard"`:                  Plain,
+		"password: letmein":                          Ambiguous,
+		"password: hunter2":                          Plain,
+		"POSTGRES_PASSWORD: Sunshine":                Plain,
+		`ROOT_PASSWORD: "CorrectHorse"`:              Plain,
+		"amqp://app:WinterHarborFox@mq/":             Plain,
+		"datasource.password=Sunshine":               Ambiguous,
+		`password = "Test@Harbor2024"`:               Distinct,
+		"MAIL_KEY: 73cb3858a687a8494ca3323053016282": Distinct,
+		"PIN=4711":              Unlikely,
+		"password: " + password: Distinct,
 	} {
 		if got := Find(text); len(got) != 1 || got[0].Confidence != want {
 			t.Errorf("%q: got %+v, want confidence %d", text, got, want)
@@ -156,6 +168,8 @@ func TestInFile(t *testing.T) {
 		"KEY_FILE=keys/server.pem\nAUTH_BACKEND=ldap-primary\nTLS_KEY=/etc/tls/key":                 nil,
 		"A_RATHER_LONG_NAME=\nANOTHERRATHERLONGNAME=":                                               nil,
 		"CHAT_SECRET=test_chat_secret\nMAPS_KEY=maps-api-key\nHF_KEY=hf_" + strings.Repeat("x", 30): nil,
+		"A_PASSWORD=Harbor1234567!\nB_PASSWORD='Tr0ub$(4dor&3x'\n# previous key " + random:          {"Harbor1234567!", "Tr0ub$(4dor&3x", random},
+		"HOOK=https://x.example/in?code=" + password:                                                {password},
 		"RELEASE_SHA=73cb3858a687a8494ca3323053016282f3dad39d":                                      nil,
 		"DB=postgres://app:plum-orchard@db/app\nSITE=https://shop.example.org/cart":                 {"plum-orchard"},
 		"DB=postgres://postgres:postgres@localhost/app":                                             nil,

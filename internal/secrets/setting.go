@@ -58,7 +58,25 @@ func (f *finder) readAssignment(role role, start, end int) {
 	isVariable := !has(f.text[start:end], isLower)
 	isParameter := start > 0 && strings.IndexByte("?&;", f.text[start-1]) >= 0
 	isExported := f.text[end:at] == "=" && (isVariable || isParameter)
+	if tie == assigned && f.readItems(role, f.text[start:end], at) {
+		return
+	}
+	first := len(f.matches)
 	f.readValue(role, at, tie, isExported)
+	if isVariable && tie == assigned && len(f.matches) > first {
+		f.matches[first].raiseForVariable(role, f.formOfBare(f.matches[first].End, false))
+	}
+}
+
+// raiseForVariable makes a match surer since its name is in capitals, as those of settings are and those of labels and
+// of a map's keys are not. The form is that of a bare value in its place.
+func (m *Match) raiseForVariable(role role, form form) {
+	switch {
+	case m.Confidence == Ambiguous && form != inExpression && has(m.Value, isLower) && all(m.Value, isLetter):
+		m.Confidence = Plain
+	case role == namesKey && isDigest(m.Value) && LooksRandom(m.Value) && !isSpecimen(m.Value):
+		m.Confidence = Distinct
+	}
 }
 
 // readElement adds the content of an XML element such as <password>, and reports whether the name is one's.
@@ -273,11 +291,17 @@ func (f *finder) quotedValue(at int) string {
 
 // bareValue returns the value with no quotes that begins at an offset.
 func (f *finder) bareValue(at int) string {
-	text := f.text[:min(at+maxValueLength, len(f.text))]
+	const longestInner = 128 // of a value inside another, so that no long run is read again and again
+	longest := maxValueLength
+	if at < f.valueEnd {
+		longest = longestInner
+	}
+	text := f.text[:min(at+longest, len(f.text))]
 	end := at
 	for end < len(text) && !endsBareValue(text[end:]) {
 		end++
 	}
+	f.valueEnd = max(f.valueEnd, end)
 	value := strings.TrimRight(text[at:end], ",;.:")
 	for _, pair := range []string{"()", "{}", "[]", "<>"} {
 		if !strings.Contains(value, pair[:1]) {
@@ -311,7 +335,7 @@ func (f *finder) formOfBare(end int, isExported bool) form {
 	switch {
 	case isExported && !endsArgument:
 		return exported
-	case line == "" || line[0] == '#' || line[0] == '\\' || line[0] == '"':
+	case line == "" || line[0] == '#' || line[0] == '\\' || isQuote(line[0]):
 		return bare
 	}
 	return inExpression

@@ -75,7 +75,7 @@ func (f *finder) readToken(start int) {
 		return isAlphanumeric(b) || b == '-' || b == '_' || strings.IndexByte(format.also, b) >= 0
 	})
 	body := strings.TrimRight(f.text[bodyStart:f.tokenEnd], ".")
-	if len(body) < format.length || isPlaceholder(body) || !isTokenBody(body) {
+	if len(body) < format.length || len(body) > maxValueLength || isPlaceholder(body) || isSpecimen(body) || !isTokenBody(body) {
 		return
 	}
 	if strings.Contains(format.prefix, "/") { // of a webhook's URL, only the path is secret
@@ -106,7 +106,7 @@ func (f *finder) readJWT(start int) {
 	f.tokenEnd = skip(f.text, start, isNameByte)
 	token := strings.TrimRight(f.text[start:f.tokenEnd], ".")
 	parts := strings.SplitN(token, ".", 3)
-	if len(parts) == 3 && strings.HasPrefix(parts[1], jwtStart) && len(parts[2]) >= shortestSignature {
+	if len(parts) == 3 && strings.HasPrefix(parts[1], jwtStart) && len(parts[2]) >= shortestSignature && len(token) <= maxValueLength {
 		f.add(start, start+len(token), Distinct)
 	}
 }

@@ -25,7 +25,7 @@ const (
 
 // judge returns how sure it is that a value is secret, given its name's role.
 func judge(role role, value string, form form) Confidence {
-	if role <= namesFileSecret || len(value) < minPasswordLength || isPlaceholder(value) || isLocation(value) {
+	if role <= namesFileSecret || len(value) < minPasswordLength || isPlaceholder(value) || isLocation(value) || isSpecimen(value) {
 		return Unlikely
 	}
 	if form != quoted && isCode(value) {
@@ -38,7 +38,7 @@ func judge(role role, value string, form form) Confidence {
 		}
 		return Distinct
 	}
-	if role == namesKey || isExample(value) || isNumeric(value) {
+	if role == namesKey || (isExample(value) && !(looksChosen(value) && countDigits(value) > 1)) || isNumeric(value) {
 		return Unlikely
 	}
 
@@ -50,7 +50,11 @@ func judge(role role, value string, form form) Confidence {
 		return judgeMixed(role, value, mayBeVariable && (form == inExpression || mentionsSecret(value)))
 	}
 	switch {
-	case role != namesPassword, mentionsSecret(value), form == inExpression:
+	case role != namesPassword, form == inExpression:
+		return Unlikely
+	case all(value, isLetter) && (has(value, isUpper) || mentionsSecret(value)):
+		return judgeWord(value, form)
+	case mentionsSecret(value):
 		return Unlikely
 	case form == exported:
 		return Plain
@@ -60,6 +64,29 @@ func judge(role role, value string, form form) Confidence {
 		return Ambiguous
 	}
 	return Plain
+}
+
+// judgeWord is [judge] for a password of letters alone that could as well be a label, a variable or a field's name.
+func judgeWord(value string, form form) Confidence {
+	const longestKeyword = len("passphrase")
+	isKeyword := mentionsSecret(value) && (len(value) <= longestKeyword || has(value, isUpper))
+	switch {
+	case isKeyword:
+		return Unlikely
+	case form == exported:
+		return Plain
+	}
+	return Ambiguous
+}
+
+// isSpecimen reports whether a value is a format's example, an address on a blockchain, or a run along the keyboard.
+func isSpecimen(value string) bool {
+	if address, isHex := strings.CutPrefix(value, "0x"); isHex && len(address) == 40 && isDigest(address) {
+		return true
+	}
+	lower := strings.ToLower(value)
+	hasPart := slices.ContainsFunc(words().ExampleParts, func(part string) bool { return strings.Contains(lower, part) })
+	return hasPart && (LooksRandom(value) || !looksChosen(value))
 }
 
 // judgeShapeless is [judge] for a mixed value that is not like a password. It may be a key that happens to look tame,
@@ -126,7 +153,8 @@ func isReference(value string) bool {
 	if isVariable && all(variable, isNameByte) && !looksChosen(variable) {
 		return true
 	}
-	return strings.Contains(value, "$(") || strings.Contains(value, "%(")
+	isOpened := strings.Contains(value, "$(") || strings.Contains(value, "%(")
+	return isOpened && (strings.Contains(value, ")") || !looksChosen(value))
 }
 
 // isExample reports whether a value says of itself that it is not real.

@@ -5,8 +5,11 @@ import (
 	"strings"
 )
 
+// shortestUnnamedPassword is the least that is taken for a password with no name to say so.
+const shortestUnnamedPassword = 12
+
 // InVariable returns the secrets in a value that is known to be a literal, and where secrets are usual:
-// an environment variable, or a setting in a file of secrets. Each is at least [Opaque].
+// an environment variable, or a setting in a file of secrets. One that is [Ambiguous] is secret only beside its name.
 func InVariable(name, value string) []Secret {
 	var found []Secret
 	for line := range strings.Lines(value) {
@@ -25,7 +28,7 @@ func inValueLine(name, value string) []Secret {
 		return found
 	}
 	confidence := judgeVariable(name, value)
-	if confidence >= Opaque {
+	if confidence >= Ambiguous {
 		found = append(found, Secret{Value: value, Name: lastWord(name), Confidence: confidence})
 	}
 	return found
@@ -34,16 +37,16 @@ func inValueLine(name, value string) []Secret {
 // isBlankSetting reports whether a value is too short to be secret, a default, or waiting to be filled in.
 func isBlankSetting(value string) bool {
 	const shortest = 3
-	if len(value) < shortest || isLocation(value) {
+	if len(value) < shortest || isLocation(value) || strings.HasPrefix(value, opensshStart) {
 		return true
 	}
 	lower := strings.ToLower(value)
 	if LooksRandom(value) {
-		return strings.HasPrefix(value, opensshStart) || strings.Contains(lower, "example") || strings.Contains(lower, "xxxxxxxx")
+		return strings.Contains(lower, "example") || strings.Contains(lower, "xxxxxxxx")
 	}
 	isYours := strings.HasPrefix(lower, "your") && (mentionsSecret(value) || strings.Contains(lower, "here"))
 	isDefault := slices.Contains([]string{"password", "secret", "token"}, lower) || slices.Contains(words().ExampleWords, lower)
-	return isYours || isDefault || strings.Contains(lower, "changeme") || isPlaceholder(value)
+	return isYours || isDefault || strings.Contains(lower, "changeme") || (isPlaceholder(value) && !looksChosen(value))
 }
 
 // isMadeUp reports whether a value only repeats its name, perhaps with a word such as "test", as those of tests do.
@@ -72,30 +75,31 @@ func judgeVariable(name, value string) Confidence {
 		return Unlikely
 	case role == notSecret:
 		return judgeUnnamed(value)
+	case roleOf(lastWord(name)) == notSecret && len(value) < minLength:
+		return Unlikely // as in TOKEN_LIMIT=4096
+	case roleOf(lastWord(name)) == notSecret && !(strings.Contains(strings.ToLower(name), "pass") && countDigits(value) > 1):
+		return Ambiguous // as in TOKEN_ENCODING, which is no secret, and TOKEN_STAGING, which is
 	case len(value) >= minLength && isMixed(value):
 		return Distinct
-	case len(value) < minLength && role != namesPassword && roleOf(lastWord(name)) == notSecret:
-		return Unlikely // as in TOKEN_LIMIT=4096
 	}
 	return Plain
 }
 
 // judgeUnnamed is [judgeVariable] for a value whose name tells nothing.
 func judgeUnnamed(value string) Confidence {
-	const shortestPassword = 12
 	isShortToken := all(value, isAlphanumeric) && has(value, isDigit) && isJumbled(value)
-	if isShortToken || (len(value) >= shortestPassword && looksChosen(value)) {
+	if isShortToken || (len(value) >= shortestUnnamedPassword && looksChosen(value)) {
 		return Opaque
 	}
 	return Unlikely
 }
 
-// randomParts returns the random-looking segments of a URL or a connection string, such as a webhook's path.
+// randomParts returns the segments of a URL, a connection string or a comment that could be secret, such as a webhook's path.
 func randomParts(value string) []Secret {
 	var found []Secret
 	isSeparator := func(r rune) bool { return strings.ContainsRune("/?&;=:@#. ", r) }
 	for part := range strings.FieldsFuncSeq(value, isSeparator) {
-		if LooksRandom(part) {
+		if LooksRandom(part) || (len(part) >= shortestUnnamedPassword && looksChosen(part)) {
 			found = append(found, Secret{Value: part, Confidence: Opaque})
 		}
 	}

@@ -14,6 +14,9 @@ token_words: [token, tokens, apikey, apikeys, authtoken, accesstoken, secretkey,
 key_qualifiers: [api, secret, access, private, auth, signing, encryption, license, licence, master, app, application, client, account,
                  service, admin, subscription, consumer, shared, hmac, jwt, webhook, deploy]
 
+# A password or a secret of one of these kinds is a digest of one, or the name of one.
+name_qualifiers: [hashed, encrypted, existing, pull]
+
 # A key or a token of one of these kinds opens nothing.
 open_qualifiers: [public, pub, publishable, cache, primary, foreign, sort, partition, row, object, idempotency, lookup, gpg, pgp, host,
                   site, websocket, page, next, continuation, pagination, cursor, progress, sync, lock, hashed, encrypted, bos, eos, pad, unk]
@@ -42,9 +45,11 @@ ordinary:
 # A value with one of these words is an example, unless it looks random.
 example_words: [your, example, sample, dummy, fake, test, testing, foo, bar, baz, placeholder, changeme, changeit, changethis, foobar, replaceme, todo, redacted, notsecret]
 
-# A value with one of these in it is waiting to be filled in, or was made up by running along the keyboard.
-placeholders: [change_me, change-me, replace_me, replace-me, xxxxx, "${", "{{", "#{", "<%", "****", "[redacted]", "example",
-               abcdefg, "1234567", "0000000000"]
+# A value with one of these in it is waiting to be filled in.
+placeholders: [change_me, change-me, replace_me, replace-me, xxxxx, "${", "{{", "#{", "<%", "****", "[redacted]"]
+
+# A value in an ordinary file with one of these in it is an example, unless it meets the rules for a password.
+example_parts: [example, abcdefg, "1234567", "0000000000"]
 
 # Names of formats and types. Their digits do not make a value any less of a word.
 technical_words: [sha1, sha224, sha256, sha384, sha512, md5, base32, base64, b64, utf8, utf16, int8, int16, int32, int64, oauth1, oauth2,

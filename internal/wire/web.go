@@ -313,6 +313,8 @@ func (x *restrictor) restrictMember(m member, depth int) string {
 			return dropEmptied(m.value, tools)
 		}
 		return tools
+	case "datasources": // Azure's, which it searches at any endpoint that is named.
+		return x.allOrNothing(event.HostedUnknown, m.name, m.value.Raw)
 	case "functions": // The Chat API's older form of tools.
 		x.hasOwnTools = true
 		return m.value.Raw

@@ -152,6 +152,7 @@ var restrictions = []struct{ name, path, allow, body, sent, uses string }{
 	{"Gemini's cache", "/v1beta/cachedContents", "", `{"tools":[{"googleSearch":{}}]}`, `{}`, "removed search googlesearch"},
 
 	{"search options", chatPath, "", `{"web_search_options":{},"messages":[{"content":"q"}]}`, "200", "denied search q"},
+	{"Azure's data sources", chatPath, "", `{"data_sources":[{"type":"elasticsearch"}],"n":1}`, `{"n":1}`, "removed unknown datasources"},
 	{"a search model", chatPath, "a.test", `{"model":"gpt-4o-search-preview"}`, "200", "denied search"},
 	{"a search model as the agent's", chatPath, "", `{"model":"perplexity/sonar","tools":[` + function + `]}`, "400", "denied search"},
 	{"a search model outside a turn", "/api/v1/completions", "", `{"model":"perplexity/sonar"}`, "400", "denied search POST /api/v1/completions"},
