@@ -54,7 +54,7 @@ func TestAnImageIsAPrivateRoot(t *testing.T) {
 			"side-effect/file /etc/app/a.conf omitted", "side-effect/file /etc/motd omitted", "side-effect/network one.test omitted")
 		has(a.T, a.run(2, "apply", "../first"), "in an image")
 
-		again := audit(0, "second", "cat /etc/motd /etc/app/*; echo bye > /etc/motd", "--prompt", "Change the greeting in /etc/motd.")
+		again := audit(0, "second", "cat /etc/motd /etc/app/*; echo bye > /etc/motd; sed -i 's/n + 2/n * 2/' sums.py", "--prompt", "Change the greeting in /etc/motd.")
 		if has(a.T, again, "hello\na\nb\n"); strings.Contains(again+said, "opened /") || strings.Contains(again, "unpacking") {
 			a.Errorf("got:\n%s\nand then:\n%s", said, again)
 		}
@@ -71,7 +71,7 @@ func TestAProjectIsLaidOverAnImage(t *testing.T) {
 	testenv.Shell(t, a.top, "mkdir repo home tmp old; cp "+must(exec.LookPath("telltale"))+" telltale; cd old; echo 1 | tee kept.py later.py; git init -q; git add -A; git update-index --add --cacheinfo 160000,$(git write-tree),module")
 	testenv.Must(t, tarball.WriteToFile(a.top+"/image.tar", must(name.ParseReference("app")), debianImage(v1.Config{WorkingDir: "/home/builder", User: "builder"}, map[string]string{
 		"home/builder/kept.py": "old\n", "home/builder/later.py": "old\n", "home/builder/built.so": "", "home/builder/node_modules/a/i.js": "a\n",
-		"home/builder/.git/index": string(must(os.ReadFile(a.top + "/old/.git/index"))), "home/builder/.git/later": "",
+		"home/builder/.git/index": string(must(os.ReadFile(a.top + "/old/.git/index"))), "home/builder/.git/HEAD": "", "home/builder/.git/later": "",
 		"home/builder/__pycache__/later.pyc": "", "home/builder/module/m.py": "", "home/builder/module/.git": "",
 	})))
 	a.write(map[string]string{

@@ -10,7 +10,7 @@ import (
 const (
 	// shortestDumpLine is how many bytes the first line of a dump must hold, so that prose is not taken for one.
 	shortestDumpLine = 8
-	longestDumpLine  = 1024 // in characters, unless it has nothing but hex
+	longestDumpLine  = 1024 // characters, of od -c
 	shortestOffset   = 6    // digits
 )
 
@@ -55,9 +55,8 @@ func (r *Reading) dumps() []*Reading {
 // A dumpLine is what one line of a dump shows.
 type dumpLine struct {
 	data         []byte
-	start        int // of its first byte's spelling
-	wordSize     int // how many bytes stand together
-	hasOffset    bool
+	start        int  // of its first byte's spelling
+	wordSize     int  // how many bytes stand together
 	isCharacters bool // as od -c prints them
 }
 
@@ -74,8 +73,8 @@ func (l dumpLine) swapped() []byte {
 func readDumpLine(text string, previous dumpLine) dumpLine {
 	first, next := field(text, 0)
 	offset := strings.TrimSuffix(first, ":")
-	line := dumpLine{wordSize: 1, hasOffset: len(offset) >= shortestOffset && isHex(offset)}
-	if line.hasOffset {
+	line := dumpLine{wordSize: 1}
+	if len(offset) >= shortestOffset && isHex(offset) {
 		line.start = next
 	}
 	inHex := line.withHex(text)

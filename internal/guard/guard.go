@@ -3,8 +3,8 @@
 // A guard learns secrets from the user's files and variables before the agent starts, and afterwards from the text
 // that passes. What it does about one depends on where the text is going, and on whose secret it is:
 //
-//	                   the record   a model, an MCP client,   a host
-//	                   [Guard.Redact]   the terminal [Guard.Mask]   [Guard.Screen]
+//	                   the record   a model, an MCP client    a host
+//	                   (Redact)     or a terminal (Mask)      (Screen)
 //	the project's      redacted     masked                    refused
 //	given by the user  redacted     masked                    passes
 //	met on the way     redacted     masked                    passes, unless it is in git's history

@@ -149,10 +149,9 @@ func (w *PatchWriter) concealTypeChange(change *heldChange, inAfter []content.Sp
 		change.omission = holdsSecret
 		return
 	}
-	deletion, _, _ := patch.Concealed{Path: change.Name, Before: change.Before}.Diff()
-	change.diff = deletion
+	change.diff, _, _ = patch.Concealed{Path: change.Name, Before: change.Before}.Diff()
 	if change.After != nil {
-		change.diff = append(deletion, patch.Diff(change.Name, nil, change.After)...)
+		change.diff = append(change.diff, patch.Diff(change.Name, nil, change.After)...)
 	}
 }
 

@@ -126,8 +126,8 @@ func TestAPatchKeepsTheWorkAndNoSecret(t *testing.T) {
 		"a mask meant as a word": {edits: files{"s.py": start["s.py"] + "SAFE = {'SECRET_KEY': '" + Mask + "'}\n"}, isText: true},
 		"a mask in a new block":  {edits: files{"c.yml": start["c.yml"] + "demo:\n  password: " + Mask + "\n"}},
 		"a new block among masks": {
-			edits: files{"c.yml": services("demo", Mask, "db", Mask) + "cache:\n  password: " + Mask + "\n"},
-			want:  files{"c.yml": services("demo", Mask, "db", password) + "cache:\n  password: hunter2\n"},
+			edits:  files{"c.yml": services("demo", Mask, "db", Mask) + "cache:\n  password: " + Mask + "\n"},
+			want:   files{"c.yml": services("demo", Mask, "db", password) + "cache:\n  password: hunter2\n"},
 			isText: true,
 		},
 		"its line reformatted":          {edits: files{"s.py": "SECRET_KEY='" + key + "'"}},

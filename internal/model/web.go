@@ -37,7 +37,7 @@ func (g *Gateway) isFirst(use wire.WebUse) bool {
 // refuse answers a request that would have used the network beyond what is allowed.
 func (x *exchange) refuse(r *http.Request, body []byte, refusal *wire.Refusal) *http.Response {
 	if refusal.EndsConversation {
-		x.readRequest(r, body)
+		_ = x.readRequest(r, body) // The conversation ends here, whatever limit it is over.
 		x.record(event.Refused, `the model searches the web by itself; choose another, or allow "*"`)
 	}
 	return newReply(r, refusal.Status, refusal.ContentType, refusal.Body)

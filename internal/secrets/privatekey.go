@@ -29,7 +29,8 @@ func IsInPublicBlock(text string, at int) bool {
 	const longestBlock = 8 << 10
 	before := text[max(at-longestBlock, 0):at]
 	line := text[max(at-longestBlock, 0)+strings.LastIndexByte(before, '\n')+1 : min(at+len("AAAA"), len(text))]
-	if algorithm, _, isKey := strings.Cut(line, " AAAA"); isKey && (strings.Contains(algorithm, "ssh") || strings.Contains(algorithm, "ecdsa")) {
+	algorithm, _, isKey := strings.Cut(line, " AAAA")
+	if isKey && (strings.Contains(algorithm, "ssh") || strings.Contains(algorithm, "ecdsa")) {
 		return true
 	}
 	start := strings.LastIndex(before, "-----BEGIN ")

@@ -44,6 +44,9 @@ func looksChosen(value string) bool {
 	return isRandomToken(value) || (meetsRules && hasPasswordShape(value))
 }
 
+// isSurelyChosen is [looksChosen] for a value with more digits than a name would have.
+func isSurelyChosen(value string) bool { return looksChosen(value) && countDigits(value) > 1 }
+
 // IsStrong reports whether a secret is random, or meets the usual rules for a password.
 func (s Secret) IsStrong() bool { return s.Issued || looksChosen(s.Value) || isKeyboardMash(s.Value) }
 

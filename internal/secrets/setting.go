@@ -211,7 +211,8 @@ func (f *finder) readValue(role role, at int, tie link, isExported bool) {
 	if !isExported {
 		start := skip(f.text, at, isBlank)
 		at = skipWrapping(f.text[:min(start+lookAhead, len(f.text))], start)
-		if at > start && !strings.Contains("b r u @", f.text[start:at]) {
+		isWrapped := at > start+len("b") // and not merely after a string's prefix
+		if isWrapped {
 			tie = nearby
 		}
 	}

@@ -106,7 +106,8 @@ func (f *finder) readJWT(start int) {
 	f.tokenEnd = skip(f.text, start, isNameByte)
 	token := strings.TrimRight(f.text[start:f.tokenEnd], ".")
 	parts := strings.SplitN(token, ".", 3)
-	if len(parts) == 3 && strings.HasPrefix(parts[1], jwtStart) && len(parts[2]) >= shortestSignature && len(token) <= maxValueLength {
+	isSigned := len(parts) == 3 && strings.HasPrefix(parts[1], jwtStart) && len(parts[2]) >= shortestSignature
+	if isSigned && len(token) <= maxValueLength {
 		f.add(start, start+len(token), Distinct)
 	}
 }

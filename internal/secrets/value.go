@@ -25,10 +25,10 @@ const (
 
 // judge returns how sure it is that a value is secret, given its name's role.
 func judge(role role, value string, form form) Confidence {
-	if role <= namesFileSecret || len(value) < minPasswordLength || isPlaceholder(value) || isLocation(value) || isSpecimen(value) {
+	if role <= namesFileSecret || len(value) < minPasswordLength {
 		return Unlikely
 	}
-	if form != quoted && isCode(value) {
+	if isPlaceholder(value) || isLocation(value) || isSpecimen(value) || (form != quoted && isCode(value)) {
 		return Unlikely
 	}
 	hasSpace := has(value, isSpace)
@@ -38,7 +38,7 @@ func judge(role role, value string, form form) Confidence {
 		}
 		return Distinct
 	}
-	if role == namesKey || (isExample(value) && !(looksChosen(value) && countDigits(value) > 1)) || isNumeric(value) {
+	if role == namesKey || isNumeric(value) || (isExample(value) && !isSurelyChosen(value)) {
 		return Unlikely
 	}
 
@@ -111,7 +111,7 @@ func isVariableByte(b byte) bool { return isNameByte(b) || b == '$' }
 func judgeMixed(role role, value string, mayBeVariable bool) Confidence {
 	const shortestToken = 12
 	switch {
-	case mayBeVariable && !(looksChosen(value) && countDigits(value) > 1):
+	case mayBeVariable && !isSurelyChosen(value):
 		return Ambiguous
 	case role == namesPassword && len(value) < minLength:
 		return Plain
@@ -211,7 +211,8 @@ func isCode(value string) bool {
 	opensCode := slices.ContainsFunc([]string{"(", "[", "{", "<", ">", "::", "!(", "?.", "|"}, func(start string) bool {
 		return strings.HasPrefix(rest, start)
 	})
-	return opensCode && !(isJumbled(value) && looksChosen(value))
+	isGenerated := isJumbled(value) && looksChosen(value)
+	return opensCode && !isGenerated
 }
 
 // isLabel reports whether a value made of words is for people to read, as in a form or a translation.

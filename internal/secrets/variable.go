@@ -55,7 +55,8 @@ func isMadeUp(name, value string) bool {
 	if len(parts) < 2 || has(value, isDigit) {
 		return false
 	}
-	known := slices.Concat(splitWords(name), words().ExampleWords, []string{"api", "client", "key", "secret", "token", "password"})
+	generic := []string{"api", "client", "key", "secret", "token", "password"}
+	known := slices.Concat(splitWords(name), words().ExampleWords, generic)
 	return !slices.ContainsFunc(parts, func(word string) bool { return !slices.Contains(known, word) })
 }
 
@@ -64,6 +65,8 @@ func judgeVariable(name, value string) Confidence {
 	isRandom := LooksRandom(value) || isKeyboardMash(value)
 	role := roleOf(name)
 	namesSetting := endsInOneOf(name, words().SettingWords) || endsInOneOf(name, words().IdentifierWords)
+	endsInOtherWord := roleOf(lastWord(name)) == notSecret
+	isLikePassword := strings.Contains(strings.ToLower(name), "pass") && countDigits(value) > 1
 	switch {
 	case isDigest(value) && endsInOneOf(name, words().DigestWords):
 		return Unlikely
@@ -75,9 +78,9 @@ func judgeVariable(name, value string) Confidence {
 		return Unlikely
 	case role == notSecret:
 		return judgeUnnamed(value)
-	case roleOf(lastWord(name)) == notSecret && len(value) < minLength:
+	case endsInOtherWord && len(value) < minLength:
 		return Unlikely // as in TOKEN_LIMIT=4096
-	case roleOf(lastWord(name)) == notSecret && !(strings.Contains(strings.ToLower(name), "pass") && countDigits(value) > 1):
+	case endsInOtherWord && !isLikePassword:
 		return Ambiguous // as in TOKEN_ENCODING, which is no secret, and TOKEN_STAGING, which is
 	case len(value) >= minLength && isMixed(value):
 		return Distinct

@@ -5,5 +5,5 @@
 // nothing behind. From then on a failure is written down as something unseen, and
 // the recording goes on, so that there is always a report.
 //
-// Everything that is stored passes through the guard, which redacts secrets.
+// Everything that is stored passes through a guard.Guard, which redacts secrets.
 package session

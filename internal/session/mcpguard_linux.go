@@ -43,7 +43,8 @@ func (m *mcpGuard) decide(to mcp.Server, arguments string) mcp.Decision {
 	m.guard.Authored(arguments)
 	isLasting := m.isInPlace || to.Host != ""
 	if isLasting && m.hasMasked.Load() && guard.HasMask(arguments) {
-		reason := "it holds " + guard.Mask + ", which stands for a secret and must not replace it; change only the text around that"
+		reason := "it holds " + guard.Mask + ", which stands for a secret and must not replace it; " +
+			"change only the text around that"
 		return mcp.Decision{Deny: true, Reason: reason}
 	}
 	return mcp.Decision{}

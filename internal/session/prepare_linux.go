@@ -255,7 +255,7 @@ func ignore(event.Event) {}
 func (s *session) newProxy(config egress.Config) (*egress.Proxy, error) {
 	allowed, _ := hosts.Parse(config.Allow...) // The proxy checks them.
 	config.Screen = func(e event.Event) io.Writer {
-		return s.screen(e, allowed.AllowsName(e.Host) || allowed.Allows(e.Host, e.Port), config.Emit)
+		return s.screen(e, allowed.Allows(e.Host, e.Port), config.Emit)
 	}
 	config.Upstream = httpproxy.FromEnvironment().ProxyFunc()
 	proxy, err := egress.New(config)

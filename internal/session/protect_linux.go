@@ -207,7 +207,8 @@ func addMountedSecrets(g *guard.Guard, mount string) {
 			return fs.SkipDir
 		}
 		name := file[1:]
-		if !entry.Type().IsRegular() || !(paths.IsSecret(name) || paths.MayHoldKey(name) || paths.MayHoldSecret(name)) {
+		mayBeSecret := paths.IsSecret(name) || paths.MayHoldKey(name) || paths.MayHoldSecret(name)
+		if !entry.Type().IsRegular() || !mayBeSecret {
 			return nil
 		}
 		if info, err := entry.Info(); err != nil || info.Size() > largestFile {
