@@ -139,6 +139,7 @@ func TestInnocentTextPassesEverywhere(t *testing.T) {
 		"test data under a name":      {setup{files: files{"a_test.go": `[]string{"` + key + `"}`}}, "token = '" + key + "'"},
 		"a doc's example in a test":   {setup{files: files{"a.md": `password: "asdf"`, "a.test.ts": `{password: "asdf"}`}}, `{password: "asdf"}`},
 		"a setting about tokens":      {setup{files: files{".env": "TOKEN_ENCODING=cl100k_base\nAUTH_STRATEGY=passport"}}, "GET /passport/cl100k_base"},
+		"a name cut by a delta":       {setup{history: "'credentials': d\x7fefaultToConfig2\n"}, "defaultToConfig2"},
 		"a short password alone":      {setup{files: files{".env": "PIN=4711"}}, "line 4711"},
 		"a word of the code's":        {setup{files: files{".env": "PW=shopfront", "a.py": "import shopfront"}}, "shopfront"},
 		"a word in a longer one":      {setup{files: files{".env": "PW=shop_test"}}, "test_shop_test_mode"},

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"io"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/telltale-audit/telltale/internal/content"
 	"github.com/telltale-audit/telltale/internal/secrets"
@@ -30,8 +29,8 @@ func (g *Guard) readRecentHistory() {
 		data.Reset()
 		n, _ := data.ReadFrom(io.LimitReader(object, room)) // Git could not show a damaged object either.
 		for _, match := range secrets.Find(data.String()) {
-			// A delta's instructions may cling to a value.
-			if match.Confidence == secrets.Distinct && utf8.ValidString(match.Value) {
+			// Weak passwords there are mostly those of old tests.
+			if match.Confidence == secrets.Distinct && match.IsStrong() && isPrintable(match.Value) {
 				g.recognise(match.Secret)
 			}
 		}
@@ -40,6 +39,11 @@ func (g *Guard) readRecentHistory() {
 			break
 		}
 	}
+}
+
+// isPrintable reports whether a value is all visible ASCII, and so has none of a delta's instructions in it.
+func isPrintable(value string) bool {
+	return !strings.ContainsFunc(value, func(r rune) bool { return r < ' ' || r > '~' })
 }
 
 // A history has a fingerprint of whatever looks secret in the places that are too costly to read at the start:

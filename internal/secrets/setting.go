@@ -52,7 +52,8 @@ func (f *finder) followsOpenQualifier(start int) bool {
 // readAssignment adds the value that follows the name at text[start:end].
 func (f *finder) readAssignment(role role, start, end int) {
 	at, tie := f.findValue(start, end)
-	if tie == noLink {
+	endsPath := start > 0 && f.text[start-1] == '/'
+	if tie == noLink || (tie == nearby && endsPath) {
 		return
 	}
 	isVariable := !has(f.text[start:end], isLower)

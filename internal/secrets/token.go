@@ -123,7 +123,7 @@ func Decoded(value string) string {
 	if _, password, isLogin := strings.Cut(text, ":"); isLogin {
 		text = password
 	}
-	if IsWordlike(text) || isPlaceholder(text) {
+	if !looksChosen(text) || isPlaceholder(text) {
 		return ""
 	}
 	return text

@@ -47,7 +47,7 @@ func judge(role role, value string, form form) Confidence {
 		if !hasPasswordShape(value) {
 			return judgeShapeless(role, value, form)
 		}
-		return judgeMixed(role, value, mayBeVariable && (form == inExpression || mentionsSecret(value)))
+		return judgeMixed(role, value, mayBeVariable && (form == inExpression || role != namesPassword || mentionsSecret(value)))
 	}
 	switch {
 	case role != namesPassword, form == inExpression:

@@ -44,7 +44,7 @@ func isBlankSetting(value string) bool {
 	if LooksRandom(value) {
 		return strings.Contains(lower, "example") || strings.Contains(lower, "xxxxxxxx")
 	}
-	isYours := strings.HasPrefix(lower, "your") && (mentionsSecret(value) || strings.Contains(lower, "here"))
+	isYours := (strings.HasPrefix(lower, "your") && mentionsSecret(value)) || lastWord(value) == "here"
 	isDefault := slices.Contains([]string{"password", "secret", "token"}, lower) || slices.Contains(words().ExampleWords, lower)
 	return isYours || isDefault || strings.Contains(lower, "changeme") || (isPlaceholder(value) && !looksChosen(value))
 }
