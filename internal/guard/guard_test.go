@@ -225,13 +225,18 @@ func TestAStreamIsMaskedAcrossItsWrites(t *testing.T) {
 		for chunk := range slices.Chunk([]byte(text), 5) {
 			_, _ = w.Write(chunk)
 		}
+		passed := func() string {
+			w.mu.Lock() // against its timer
+			defer w.mu.Unlock()
+			return out.String()
+		}
 		want := strings.NewReplacer(key, Mask, otherKey, Mask).Replace(text)
-		if out.String() != strings.TrimSuffix(want, "name? ") {
-			t.Errorf("whole lines became %q", strings.ReplaceAll(out.String(), long, "…"))
+		if passed() != strings.TrimSuffix(want, "name? ") {
+			t.Errorf("whole lines became %q", strings.ReplaceAll(passed(), long, "…"))
 		}
 		time.Sleep(lineWait)
 		synctest.Wait()
-		if out.String() != want {
+		if passed() != want {
 			t.Error("the start of a line is held back for good")
 		}
 	})
