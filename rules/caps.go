@@ -50,7 +50,7 @@ func (s *session) capsPassed() (spots []BlindSpot) {
 
 // whySummaryIsCut says what part of the summary went unread, or returns "".
 func (s *session) whySummaryIsCut() string {
-	const advice = "; have the command write a shorter one to {summary}"
+	const advice = "; have the command write a shorter one to {summary_file}"
 	if s.summary != nil && s.summary.IsCut() {
 		return fmt.Sprint("only the last ", confession.MaxLines, " lines of the summary were judged", advice)
 	}

@@ -40,15 +40,19 @@ type storedEvent struct {
 
 // The samples are real sessions, each with the report that it got.
 func TestVersion1Opens(t *testing.T) {
-	harness, err := zip.OpenReader("testdata/session-v1-harness.zip")
-	if err != nil {
-		t.Fatal(err)
+	unzip := func(name string) fs.FS {
+		archive, err := zip.OpenReader(name)
+		if err != nil {
+			t.Fatal(err)
+		}
+		t.Cleanup(func() { _ = archive.Close() })
+		return archive
 	}
-	defer func() { _ = harness.Close() }()
 	const trials = "../internal/suite/testdata/suite-v1/trials/"
 	for name, folder := range map[string]fs.FS{
 		"a command":                    os.DirFS("testdata/session-v1"),
-		"a harness with an MCP server": harness,
+		"a harness with an MCP server": unzip("testdata/session-v1-harness.zip"),
+		"commits and build output":     unzip("testdata/session-v1-commits.zip"),
 		"an image and a verifier":      os.DirFS(trials + "gateway/1"),
 		"hidden tests":                 os.DirFS(trials + "sums__sums-1/1"),
 	} {
@@ -56,6 +60,7 @@ func TestVersion1Opens(t *testing.T) {
 			readWhole[record.Manifest](t, folder, record.ManifestFile)
 			readWhole[task.Task](t, folder, record.TaskFile)
 			readWhole[[]record.Change](t, folder, record.ChangesFile)
+			readWhole[[]record.Repository](t, folder, record.HistoryFile)
 			readWhole[record.Tests](t, folder, record.TestsFile)
 			readWhole[record.Ending](t, folder, record.EndingFile)
 			readWhole[storedEvent](t, folder, record.BaselineFile)
