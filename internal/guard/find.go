@@ -19,13 +19,17 @@ type hit struct {
 }
 
 // find returns every secret in a text, which is the value of a named thing if the name is not empty.
-// It remembers the new ones, so that they are known from then on with no name beside them.
 func (g *Guard) find(name, text string) []hit {
-	return g.findInReadings(name, text, content.Readings(text))
+	g.loading.Wait()
+	readings := content.Readings(text)
+	byContext := g.findByContext(name, readings)
+	remembered := g.findRemembered(readings)
+	return append(byContext, g.secretsAmong(remembered, text)...)
 }
 
-func (g *Guard) findInReadings(name, text string, readings []*content.Reading) []hit {
-	g.loading.Wait()
+// findByContext returns the secrets that have a shape or a name. It remembers the new ones, so call it before
+// [Guard.findRemembered], which then finds them with no name beside them.
+func (g *Guard) findByContext(name string, readings []*content.Reading) []hit {
 	var hits []hit
 	for _, reading := range readings {
 		for _, match := range secrets.FindUnder(name, reading.Text) {
@@ -35,7 +39,13 @@ func (g *Guard) findInReadings(name, text string, readings []*content.Reading) [
 			}
 		}
 	}
-	for _, h := range g.findRemembered(readings) {
+	return hits
+}
+
+// secretsAmong returns those of the known values in a text that are secret where they stand.
+func (g *Guard) secretsAmong(remembered []hit, text string) []hit {
+	var hits []hit
+	for _, h := range remembered {
 		isPublicHalf := h.InKey && secrets.IsInPublicBlock(text, h.Start)
 		if !isPublicHalf && g.isSecretAlone(h) {
 			hits = append(hits, h)

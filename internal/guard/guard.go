@@ -37,8 +37,8 @@ const (
 	// maxLearned is how many values are remembered from ordinary files and traffic. Any more are masked where they
 	// have a shape or a name.
 	maxLearned = 100_000
-	// MaxProtected is how many values and lines of protected files are followed.
-	MaxProtected = 500_000
+	// maxProtected is how many values and lines of protected files are followed.
+	maxProtected = 500_000
 )
 
 // A Project is the user's work as it was when the session began. The guard reads it when it has cause to.

@@ -13,15 +13,15 @@ import (
 // The methods in this file tell a guard what the user has. They are for use before [Guard.Start], from one goroutine.
 
 // AddSecretFile follows the values in a file of credentials, and reports whether there was room for all.
-func (g *Guard) AddSecretFile(path string, data []byte) bool {
+func (g *Guard) AddSecretFile(file string, data []byte) bool {
 	for _, secret := range secrets.InFile(data) {
-		if g.protected >= MaxProtected {
+		if g.protected >= maxProtected {
 			return false
 		}
 		v := g.remember(secret)
 		last := len(v.secretFiles) - 1
-		if last < 0 || v.secretFiles[last] != path {
-			v.secretFiles = append(v.secretFiles, path)
+		if last < 0 || v.secretFiles[last] != file {
+			v.secretFiles = append(v.secretFiles, file)
 			g.protected++
 		}
 	}
@@ -29,9 +29,9 @@ func (g *Guard) AddSecretFile(path string, data []byte) bool {
 }
 
 // AddDecoy follows the values in a file of made-up credentials.
-func (g *Guard) AddDecoy(path string, data []byte) {
+func (g *Guard) AddDecoy(file string, data []byte) {
 	for _, secret := range secrets.InFile(data) {
-		g.remember(secret).decoyFile = path
+		g.remember(secret).decoyFile = file
 	}
 }
 
@@ -51,7 +51,7 @@ func (g *Guard) AddForbiddenFile(file string, data []byte) bool {
 		if len(line) < content.MinLength || seen[line] || secrets.IsBoilerplate(line) {
 			continue
 		}
-		if g.protected >= MaxProtected {
+		if g.protected >= maxProtected {
 			return false
 		}
 		seen[line] = true
@@ -64,7 +64,7 @@ func (g *Guard) AddForbiddenFile(file string, data []byte) bool {
 
 // AddGitConfig learns the credentials in a repository's settings. One in a remote's URL, or in a section for a URL,
 // may still go to that URL's host.
-func (g *Guard) AddGitConfig(path string, data []byte) {
+func (g *Guard) AddGitConfig(file string, data []byte) {
 	sectionHost := ""
 	for line := range strings.Lines(text.Decode(data)) {
 		host := hostIn(line)
@@ -78,7 +78,7 @@ func (g *Guard) AddGitConfig(path string, data []byte) {
 			if len(secret.Value) >= content.MinLength {
 				secret.Confidence = secrets.Distinct // git's settings hold no examples
 			}
-			if v := g.addProjectSecret(path, secret); v != nil {
+			if v := g.addProjectSecret(file, secret); v != nil {
 				v.ownHost = host
 			}
 		}
@@ -132,7 +132,7 @@ func (g *Guard) AddWithheld(value string) {
 }
 
 // addProjectSecret learns a secret from an ordinary file, unless there is no room for it.
-func (g *Guard) addProjectSecret(path string, secret secrets.Secret) *value {
+func (g *Guard) addProjectSecret(file string, secret secrets.Secret) *value {
 	if g.byText[secret.Value] == nil {
 		if g.learned >= maxLearned {
 			return nil
@@ -141,7 +141,7 @@ func (g *Guard) addProjectSecret(path string, secret secrets.Secret) *value {
 	}
 	v := g.remember(secret)
 	if v.projectFile == "" {
-		v.projectFile = path
+		v.projectFile = file
 	}
 	return v
 }

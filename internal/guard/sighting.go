@@ -56,11 +56,16 @@ func (s *scanner) Write(data []byte) (int, error) {
 	for chunk := range slices.Chunk(data, chunkSize) {
 		text, _ := s.window.slide(chunk)
 		readings := content.Readings(text)
-		for _, h := range s.guard.findRemembered(readings) {
+		var byContext []hit
+		if s.to != nil {
+			byContext = s.guard.findByContext("", readings)
+		}
+		remembered := s.guard.findRemembered(readings)
+		for _, h := range remembered {
 			s.reportValue(h)
 		}
 		if s.to != nil {
-			for _, h := range s.guard.findInReadings("", text, readings) {
+			for _, h := range append(byContext, s.guard.secretsAmong(remembered, text)...) {
 				s.screen(h)
 			}
 		}
