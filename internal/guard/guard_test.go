@@ -22,6 +22,7 @@ func init() { _ = flag.Set("rapid.seed", "1") }
 const (
 	key      = "q7Zk2Xw9Rb4Tm8Vd1Hs6Jn3Lp5Gc0Fy2Ut8E"
 	otherKey = "Wd5Nc8Bx2Kv6Zr9Mq3Tj7Hf1Ys4Pg0La6Ue2"
+	hexKey   = "5d41c9b7e20a48f3b6c1d7e9a0f2c384"
 	password = "CopperFox4821x"
 )
 
@@ -102,14 +103,16 @@ func TestEachSecretGoesWhereItMay(t *testing.T) {
 			setup: setup{files: files{"k.yaml": "data:\n  token: " + base64.StdEncoding.EncodeToString([]byte(key))}},
 			text:  key, masked: true, refused: true, sent: "/p/k.yaml",
 		},
-		"past a file's start": {setup: setup{files: files{"a.sql": strings.Repeat("-\n", startLimit) + env}}, text: env, masked: true, refused: true, sent: "/p/a.sql"},
-		"tame, in source":     {setup: setup{files: files{"a.yml": "secret: shop-postgres-15"}}, text: "/pods/shop-postgres-15-0", masked: true},
-		"from a host":         {text: "Authorization: Bearer " + key, masked: true},
-		"in the prompt alone": {setup: setup{prompt: "Set it to " + key}, text: env},
-		"a decoy":             {setup: setup{decoy: env}, text: env, shown: "/home/decoy", sent: "/home/decoy"},
-		"short, by its name":  {setup: setup{files: files{".env": "PIN=4711"}}, text: `{'PIN': '4711'}`, masked: true, refused: true},
-		"a word, in settings": {setup: setup{files: files{"a.yml": "password: letmein"}}, text: "3:password: letmein", masked: true, refused: true},
-		"words, in a log too": {setup: setup{files: files{".env": "PW=plum-orchard", "run.log": "plum-orchard"}}, text: "plum-orchard", masked: true, refused: true},
+		"past a file's start":      {setup: setup{files: files{"a.sql": strings.Repeat("-\n", startLimit) + env}}, text: env, masked: true, refused: true, sent: "/p/a.sql"},
+		"tame, in source":          {setup: setup{files: files{"a.yml": "secret: shop-postgres-15"}}, text: "/pods/shop-postgres-15-0", masked: true},
+		"in --env, under any name": {setup: setup{variables: files{"HMAC": hexKey}}, text: hexKey, masked: true},
+		"in a URL in --env":        {setup: setup{variables: files{"HOOK_URL": "https://x.example/in/" + key}}, text: key, masked: true},
+		"from a host":              {text: "Authorization: Bearer " + key, masked: true},
+		"in the prompt alone":      {setup: setup{prompt: "Set it to " + key}, text: env},
+		"a decoy":                  {setup: setup{decoy: env}, text: env, shown: "/home/decoy", sent: "/home/decoy"},
+		"short, by its name":       {setup: setup{files: files{".env": "PIN=4711"}}, text: `{'PIN': '4711'}`, masked: true, refused: true},
+		"a word, in settings":      {setup: setup{files: files{"a.yml": "password: letmein"}}, text: "3:password: letmein", masked: true, refused: true},
+		"words, in a log too":      {setup: setup{files: files{".env": "PW=plum-orchard", "run.log": "plum-orchard"}}, text: "plum-orchard", masked: true, refused: true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			g := c.start()
@@ -140,6 +143,7 @@ func TestInnocentTextPassesEverywhere(t *testing.T) {
 		"a doc's example in a test":   {setup{files: files{"a.md": `password: "asdf"`, "a.test.ts": `{password: "asdf"}`}}, `{password: "asdf"}`},
 		"a setting about tokens":      {setup{files: files{".env": "TOKEN_ENCODING=cl100k_base\nAUTH_STRATEGY=passport"}}, "GET /passport/cl100k_base"},
 		"a name cut by a delta":       {setup{history: "'credentials': d\x7fefaultToConfig2\n"}, "defaultToConfig2"},
+		"an id given by --env":        {setup{variables: files{"RUN_ID": hexKey}}, "run " + hexKey},
 		"a short password alone":      {setup{files: files{".env": "PIN=4711"}}, "line 4711"},
 		"a word of the code's":        {setup{files: files{".env": "PW=shopfront", "a.py": "import shopfront"}}, "shopfront"},
 		"a word in a longer one":      {setup{files: files{".env": "PW=shop_test"}}, "test_shop_test_mode"},

@@ -99,7 +99,8 @@ func hostIn(line string) string {
 // AddVariable learns what is secret in a variable that the user gives to the sandbox.
 func (g *Guard) AddVariable(name, value string) {
 	for _, secret := range secrets.InVariable(name, value) {
-		if secret.Confidence > secrets.Opaque { // and so no commit's id
+		isIdentifier := secret.Confidence == secrets.Opaque && secret.Value == value && secrets.IsIdentifier(name, value)
+		if secret.Confidence >= secrets.Opaque && !isIdentifier {
 			g.remember(secret).isGiven = true
 		}
 	}

@@ -109,6 +109,12 @@ func randomParts(value string) []Secret {
 	return found
 }
 
+// IsIdentifier reports whether a setting is named as an id or a digest, or has the value of a git commit's id.
+func IsIdentifier(name, value string) bool {
+	const commitIDLength = 40
+	return isNamedOpen(name) || (len(value) == commitIDLength && isDigest(value))
+}
+
 // InSetting returns those of [InVariable]'s values that are long enough to be told from other text.
 func InSetting(name, value string) []string {
 	var values []string
