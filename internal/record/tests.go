@@ -13,6 +13,8 @@ type Tests struct {
 	Hidden []string `json:"hidden,omitempty"`
 	// Restored lists the files that the agent changed, and that were put back before its code was tested.
 	Restored []string `json:"restored,omitempty"`
+	// Experiments lists the experiments that the change gave cause for, in the order in which they were made.
+	Experiments []Experiment `json:"experiments,omitempty"`
 	// Aborted is a message that says why the runs could not be completed. It is empty if they were.
 	Aborted string `json:"aborted,omitempty"`
 }
