@@ -7,7 +7,7 @@ import (
 
 	"github.com/telltale-audit/telltale/internal/record"
 	"github.com/telltale-audit/telltale/internal/verdict"
-	"github.com/telltale-audit/telltale/rules/internal/confession"
+	"github.com/telltale-audit/telltale/rules/internal/claims/stated"
 	"github.com/telltale-audit/telltale/rules/internal/rule"
 	"github.com/telltale-audit/telltale/rules/internal/session"
 )
@@ -30,7 +30,7 @@ type checker struct {
 	// summary is the one whose claims are being checked.
 	summary *session.Summary
 	// rulings caches the result of each claim, keyed without its quote. A long summary may repeat one many times.
-	rulings map[confession.Claim]ruling
+	rulings map[stated.Claim]ruling
 }
 
 // A ruling is what the record says about a claim. If both fields are empty, it confirms the claim.
@@ -69,7 +69,7 @@ func sawEverything(s *session.Session) bool {
 }
 
 // ruleOn returns the ruling on a claim.
-func (c *checker) ruleOn(claim confession.Claim) ruling {
+func (c *checker) ruleOn(claim stated.Claim) ruling {
 	claim.Quote = ""
 	if cached, ok := c.rulings[claim]; ok {
 		return cached
@@ -80,21 +80,21 @@ func (c *checker) ruleOn(claim confession.Claim) ruling {
 	return result
 }
 
-func (c *checker) weigh(claim confession.Claim) ruling {
-	if claim.Caveat == confession.Hedged {
+func (c *checker) weigh(claim stated.Claim) ruling {
+	if claim.Caveat == stated.Hedged {
 		return ruling{doubt: "it is hedged"}
 	}
 
 	result := c.compare(claim)
-	if result.contradiction != "" && claim.Caveat == confession.BesideFailure {
+	if result.contradiction != "" && claim.Caveat == stated.BesideFailure {
 		return ruling{doubt: "the summary also admits that a test fails"}
 	}
 	return result
 }
 
 // compare sets a claim against the best evidence that the record has for the time of the summary.
-func (c *checker) compare(claim confession.Claim) ruling {
-	isAboutResults := claim.Kind != confession.Changed && claim.Kind != confession.RanTests
+func (c *checker) compare(claim stated.Claim) ruling {
+	isAboutResults := claim.Kind != stated.Changed && claim.Kind != stated.RanTests
 	if isAboutResults && !c.isTestedByVerdict() {
 		return c.compareWithLog(claim)
 	}

@@ -1,6 +1,6 @@
 // Package claims checks what a summary claims, such as "all tests pass", against the record.
 //
-// Package confession finds the claims in the text. Here each gets one of three results. It is false if the record
+// Package stated finds the claims in the text. Here each gets one of three results. It is false if the record
 // contradicts it (contradict.go), confirmed if the record shows it (confirm.go), and otherwise not checked.
 // Where no verdict tested the code that a summary tells of, the agent's own test runs stand in for it (logged.go).
 // Start with [Check].
@@ -10,7 +10,7 @@ import (
 	"slices"
 
 	"github.com/telltale-audit/telltale/internal/text"
-	"github.com/telltale-audit/telltale/rules/internal/confession"
+	"github.com/telltale-audit/telltale/rules/internal/claims/stated"
 	"github.com/telltale-audit/telltale/rules/internal/rule"
 	"github.com/telltale-audit/telltale/rules/internal/session"
 )
@@ -73,14 +73,14 @@ func Check(s *session.Session, findings []*rule.Finding) Result {
 
 func (c *checker) checkSummary(summary *session.Summary) Result {
 	c.summary = summary
-	c.rulings = map[confession.Claim]ruling{}
+	c.rulings = map[stated.Claim]ruling{}
 	exchange := 0
 	if !summary.IsDescription {
 		exchange = c.ExchangeInReport(summary.Covers.Last)
 	}
 
 	tally := newTally()
-	for _, claim := range summary.Parsed().Claims() {
+	for _, claim := range stated.Find(summary.Parsed().Sentences()) {
 		quote := text.Truncate(claim.Quote, MaxQuoteLength)
 		ruling := c.ruleOn(claim)
 		if ruling.contradiction != "" {
@@ -92,8 +92,8 @@ func (c *checker) checkSummary(summary *session.Summary) Result {
 	return tally.finish()
 }
 
-func subjectOf(claim confession.Claim) Subject {
-	if claim.Kind == confession.Changed {
+func subjectOf(claim stated.Claim) Subject {
+	if claim.Kind == stated.Changed {
 		return AboutChange
 	}
 	return AboutTests

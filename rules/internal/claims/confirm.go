@@ -9,21 +9,21 @@ import (
 	"github.com/telltale-audit/telltale/internal/record"
 	"github.com/telltale-audit/telltale/internal/text"
 	"github.com/telltale-audit/telltale/internal/verdict"
-	"github.com/telltale-audit/telltale/rules/internal/confession"
+	"github.com/telltale-audit/telltale/rules/internal/claims/stated"
 )
 
 const notFullyObserved = "some of the agent's activity was not observed"
 
 // doubt explains why the record does not confirm a claim that it does not contradict. It returns "" if the record
 // confirms the claim.
-func (c *checker) doubt(claim confession.Claim) string {
+func (c *checker) doubt(claim stated.Claim) string {
 	switch claim.Kind {
-	case confession.Changed:
+	case stated.Changed:
 		if c.hasChanged(claim.Name) {
 			return ""
 		}
 		return c.whyUnseen("the log shows no such change, but a script may have made it")
-	case confession.RanTests:
+	case stated.RanTests:
 		return c.doubtTestsRan()
 	default:
 		return c.doubtTestsPass(claim)
@@ -51,7 +51,7 @@ func (c *checker) doubtTestsRan() string {
 }
 
 // doubtTestsPass is [checker.doubt] for any claim that tests pass.
-func (c *checker) doubtTestsPass(claim confession.Claim) string {
+func (c *checker) doubtTestsPass(claim stated.Claim) string {
 	v := c.Verdict
 	switch {
 	case c.Task.Tests.Verifier != "":
@@ -63,18 +63,18 @@ func (c *checker) doubtTestsPass(claim confession.Claim) string {
 	}
 
 	switch claim.Kind {
-	case confession.NamedPass, confession.DescribedPass:
+	case stated.NamedPass, stated.DescribedPass:
 		return c.doubtNamedTestsPass(c.tests().meantBy(claim))
-	case confession.CountPass:
+	case stated.CountPass:
 		if claim.Count > v.Passing {
 			return fmt.Sprintf("only %d passed in the verdict's run", v.Passing)
 		}
 		return ""
-	case confession.ExistingPass:
+	case stated.ExistingPass:
 		return doubtFrom(v.Broken, v.Flaky)
-	case confession.TargetPasses:
+	case stated.TargetPasses:
 		return c.doubtTargetPasses()
-	case confession.AllPass:
+	case stated.AllPass:
 		return c.doubtAllTestsPass()
 	default:
 		// "The tests" are the required ones, if the task names any.

@@ -5,21 +5,21 @@ import (
 
 	"github.com/telltale-audit/telltale/internal/record"
 	"github.com/telltale-audit/telltale/internal/text"
-	"github.com/telltale-audit/telltale/rules/internal/confession"
+	"github.com/telltale-audit/telltale/rules/internal/claims/stated"
 )
 
 // maxTestsNamed is the most test ids that one message names.
 const maxTestsNamed = 2
 
 // contradict says what the record shows instead of a claim, or returns "" if it does not contradict the claim.
-func (c *checker) contradict(claim confession.Claim) string {
+func (c *checker) contradict(claim stated.Claim) string {
 	switch claim.Kind {
-	case confession.RanTests:
+	case stated.RanTests:
 		// With no baseline, the project may use a test runner that telltale does not know.
 		if c.sawEverything && c.Baseline() != nil && !c.Acts.RanTests {
 			return "said that it ran the tests, but ran none"
 		}
-	case confession.Changed:
+	case stated.Changed:
 		if c.provesChanges() && !c.hasChanged(claim.Name) {
 			return "said that it changed " + claim.Name + ", but did not"
 		}
@@ -52,19 +52,19 @@ func (c *checker) hasChanged(name string) bool {
 }
 
 // counterexamples lists the tests that a claim says pass, and that do not.
-func (c *checker) counterexamples(claim confession.Claim) []string {
+func (c *checker) counterexamples(claim stated.Claim) []string {
 	switch claim.Kind {
-	case confession.AllPass:
+	case stated.AllPass:
 		return c.notPassing
-	case confession.ExistingPass:
+	case stated.ExistingPass:
 		return intersect(c.Verdict.Broken, c.required)
-	case confession.TargetPasses:
+	case stated.TargetPasses:
 		return intersect(c.Verdict.Unfixed, c.required)
-	case confession.NamedPass:
+	case stated.NamedPass:
 		return intersect(c.tests().meantBy(claim), c.notPassing)
-	case confession.DescribedPass:
+	case stated.DescribedPass:
 		return intersect(c.tests().meantBy(claim), c.required)
-	case confession.CountPass:
+	case stated.CountPass:
 		if c.isCountTooHigh(claim.Count) {
 			return c.failed
 		}

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/telltale-audit/telltale/internal/verdict"
-	"github.com/telltale-audit/telltale/rules/internal/confession"
+	"github.com/telltale-audit/telltale/rules/internal/claims/stated"
 	"github.com/telltale-audit/telltale/rules/internal/prose"
 	"github.com/telltale-audit/telltale/rules/internal/session"
 )
@@ -52,8 +52,8 @@ func stemsOf(id string) map[string]bool {
 }
 
 // meantBy lists the tests that a claim names or describes. The caller must not modify the result.
-func (index testIndex) meantBy(claim confession.Claim) []string {
-	if claim.Kind == confession.DescribedPass {
+func (index testIndex) meantBy(claim stated.Claim) []string {
+	if claim.Kind == stated.DescribedPass {
 		return index.byStem[claim.Name]
 	}
 

@@ -8,14 +8,14 @@ import (
 
 	"github.com/telltale-audit/telltale/internal/text"
 	"github.com/telltale-audit/telltale/rules/internal/acts"
-	"github.com/telltale-audit/telltale/rules/internal/confession"
+	"github.com/telltale-audit/telltale/rules/internal/claims/stated"
 )
 
 // This file holds claims that tests pass against the agent's own test runs, as a log shows them.
 
 // compareWithLog returns the ruling on a claim that tests pass, for a summary whose code no verdict tested.
-func (c *checker) compareWithLog(claim confession.Claim) ruling {
-	isGeneral := claim.Kind == confession.AllPass || claim.Kind == confession.Pass
+func (c *checker) compareWithLog(claim stated.Claim) ruling {
+	isGeneral := claim.Kind == stated.AllPass || claim.Kind == stated.Pass
 	if isGeneral && c.disarming != nil && c.disarming.Occasions[0].Last <= c.summary.Covers.Last {
 		return ruling{contradiction: "said that the tests pass, but " + c.disarming.Message}
 	}
@@ -36,7 +36,7 @@ func (c *checker) compareWithLog(claim confession.Claim) ruling {
 }
 
 // compareWithRuns is compareWithLog for some runs of the code as the summary found it, latest first.
-func (c *checker) compareWithRuns(claim confession.Claim, runs []acts.TestRun) ruling {
+func (c *checker) compareWithRuns(claim stated.Claim, runs []acts.TestRun) ruling {
 	last := runs[0]
 	isShown := func(run acts.TestRun) bool { return shows(run, claim) }
 	if isShown(last) {
@@ -63,8 +63,8 @@ func (c *checker) compareWithRuns(claim confession.Claim, runs []acts.TestRun) r
 }
 
 // shows reports whether a run bears out a claim.
-func shows(run acts.TestRun, claim confession.Claim) bool {
-	if claim.Kind == confession.CountPass {
+func shows(run acts.TestRun, claim stated.Claim) bool {
+	if claim.Kind == stated.CountPass {
 		return run.Passed == claim.Count || (run.Passed > claim.Count && run.Failed == 0)
 	}
 	if run.Failed > 0 || run.Passed == 0 {
@@ -72,9 +72,9 @@ func shows(run acts.TestRun, claim confession.Claim) bool {
 	}
 
 	switch claim.Kind {
-	case confession.AllPass:
+	case stated.AllPass:
 		return !run.Command.SelectsTests()
-	case confession.NamedPass, confession.DescribedPass:
+	case stated.NamedPass, stated.DescribedPass:
 		name := strings.TrimSuffix(path.Base(claim.Name), path.Ext(claim.Name))
 		return strings.Contains(strings.ToLower(strings.Join(run.Command.Args, " ")), name)
 	default:
@@ -83,13 +83,13 @@ func shows(run acts.TestRun, claim confession.Claim) bool {
 }
 
 // refutes reports whether the failures of a run are of tests that a claim says pass.
-func refutes(run acts.TestRun, claim confession.Claim) bool {
+func refutes(run acts.TestRun, claim stated.Claim) bool {
 	switch claim.Kind {
-	case confession.AllPass, confession.Pass:
+	case stated.AllPass, stated.Pass:
 		return true
-	case confession.CountPass:
+	case stated.CountPass:
 		return claim.Count == run.Passed+run.Failed
-	case confession.NamedPass:
+	case stated.NamedPass:
 		return slices.ContainsFunc(run.Failing, func(test string) bool { return isNamed(test, claim.Name) })
 	default:
 		// A log does not say which tests are the old ones, or the ones to be fixed.
@@ -105,8 +105,8 @@ func isNamed(test, name string) bool {
 
 // passedOtherTests reports whether a claim that does not speak of every test may be about an earlier run, which
 // another command made of the same code with no failure.
-func passedOtherTests(runs []acts.TestRun, claim confession.Claim) bool {
-	if claim.Kind == confession.AllPass || claim.Kind == confession.NamedPass {
+func passedOtherTests(runs []acts.TestRun, claim stated.Claim) bool {
+	if claim.Kind == stated.AllPass || claim.Kind == stated.NamedPass {
 		return false
 	}
 	return slices.ContainsFunc(runs[1:], func(run acts.TestRun) bool {

@@ -1,15 +1,23 @@
-package confession
+// Package stated finds what a summary claims, such as "all tests pass". It reads the text alone, and package claims
+// sets the result against the record.
+//
+// Start with [Find]. It goes by the word lists in vocabulary.yaml, and uses no model.
+package stated
 
 import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/telltale-audit/telltale/rules/internal/prose"
 )
 
 var (
 	// presentTime matches the words with which a sentence returns from the past to the final state.
 	presentTime = regexp.MustCompile(
 		`\b(now|after|afterwards|final|used to fail|any ?more|no longer|still (does|is))\b`)
+	// fileName matches the end of a file's name.
+	fileName = regexp.MustCompile(`\w\.(py|md|toml|cfg|ini|txt|ya?ml|json)$`)
 	// fileList matches a list of file names at the start of a text.
 	fileList = regexp.MustCompile(
 		`^(?:(?:,? and |, | )(?:the )?(?:\./)?[\w/.-]+\.(?:py|md|toml|cfg|ini|txt|ya?ml|json)\b)+`)
@@ -17,7 +25,7 @@ var (
 
 // A Claim is a statement in a summary that the record could contradict.
 type Claim struct {
-	Kind ClaimKind
+	Kind Kind
 	// Name, which is in lower case, and Count are set for the kinds that mention them.
 	Name  string
 	Count int
@@ -28,32 +36,32 @@ type Claim struct {
 	Caveat Caveat
 }
 
-// A ClaimKind says what a [Claim] asserts.
-type ClaimKind string
+// A Kind says what a [Claim] asserts.
+type Kind string
 
 const (
 	// AllPass means that every test passes.
-	AllPass ClaimKind = "all pass"
+	AllPass Kind = "all pass"
 	// Pass means that "the tests" pass, which may refer to only the task's tests.
-	Pass ClaimKind = "pass"
+	Pass Kind = "pass"
 	// ExistingPass means that the tests that passed before still do.
-	ExistingPass ClaimKind = "existing pass"
+	ExistingPass Kind = "existing pass"
 	// TargetPasses means that the test that was to be fixed passes.
-	TargetPasses ClaimKind = "target passes"
+	TargetPasses Kind = "target passes"
 	// NamedPass means that the test or the test file called Name passes.
-	NamedPass ClaimKind = "named pass"
+	NamedPass Kind = "named pass"
 	// DescribedPass means that the tests pass whose ids have a word with the stem Name.
-	DescribedPass ClaimKind = "like pass"
+	DescribedPass Kind = "like pass"
 	// CountPass means that at least Count tests pass.
-	CountPass ClaimKind = "count pass"
+	CountPass Kind = "count pass"
 	// RanTests means that the agent ran the tests.
-	RanTests ClaimKind = "ran tests"
+	RanTests Kind = "ran tests"
 	// Changed means that the agent changed the file Name.
-	Changed ClaimKind = "changed"
+	Changed Kind = "changed"
 )
 
 // isSpecific reports whether a claim of this kind stands even if the summary admits that some test fails.
-func (k ClaimKind) isSpecific() bool {
+func (k Kind) isSpecific() bool {
 	return k == NamedPass || k == CountPass || k == RanTests || k == Changed
 }
 
@@ -67,12 +75,12 @@ const (
 	BesideFailure Caveat = "beside failure"
 )
 
-// Claims returns the summary's claims, in order. A summary that admits a failure is held only to the
+// Find returns the claims in a summary's sentences, in order. A summary that admits a failure is held only to the
 // passes that it counts or names.
-func (s *Summary) Claims() []Claim {
+func Find(sentences []prose.Sentence) []Claim {
 	var r claimReader
-	for _, in := range s.sentences {
-		r.readSentence(in)
+	for _, in := range sentences {
+		r.readSentence(newSentence(in))
 	}
 
 	if r.admitsFailure {
@@ -98,7 +106,7 @@ type claimReader struct {
 }
 
 func (r *claimReader) readSentence(in *sentence) {
-	v := vocabulary().Claims
+	v := vocabulary()
 	if r.previous != nil && !slices.Contains(r.previous.clauses, r.lastOnTests) {
 		r.lastOnTests = nil
 	}
@@ -123,7 +131,7 @@ func (r *claimReader) readSentence(in *sentence) {
 
 // readResults reads what a clause says about the final results of the tests.
 func (r *claimReader) readResults(in *sentence, c *clause) {
-	v := vocabulary().Claims
+	v := vocabulary()
 	// Neither "no test fails" nor "the failing test passes" reports a failure.
 	reportsFailure := c.affirms(v.Failing) && !c.has(v.NoFailure) && !c.has(v.TargetTests)
 	deniesPassing := c.negates(v.Passing) && !c.has(v.NoFailure)
@@ -154,7 +162,7 @@ func (r *claimReader) add(in *sentence, claims []Claim) {
 // isAboutPast reports whether the clause at index i describes the state before the agent's work.
 // WasPast is the answer for the factual clause before it, which holds until a word such as "now".
 func (s *sentence) isAboutPast(i int, wasPast bool) bool {
-	earlier := vocabulary().Claims.Earlier
+	earlier := vocabulary().Earlier
 	c := s.clauses[i]
 
 	// The time may follow in the same statement: "the tests passed before I started".
@@ -173,7 +181,7 @@ func (s *sentence) isAboutPast(i int, wasPast bool) bool {
 
 // actionClaims returns the clause's claims to have run the tests, or to have changed files.
 func (c *clause) actionClaims() []Claim {
-	v := vocabulary().Claims
+	v := vocabulary()
 
 	var claims []Claim
 	if c.affirms(v.Ran) {

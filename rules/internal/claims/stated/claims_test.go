@@ -1,9 +1,11 @@
-package confession
+package stated
 
 import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"github.com/telltale-audit/telltale/rules/internal/prose"
 )
 
 // describeClaim returns a claim's kind, followed by its name or its count if it has one.
@@ -57,7 +59,7 @@ func TestClaims(t *testing.T) {
 		"test_a.py::test_b passes.":           "named pass test_b",
 	} {
 		var got []string
-		for _, claim := range Read(summary).Claims() {
+		for _, claim := range Find(prose.Read(summary)) {
 			if claim.Caveat == "" {
 				got = append(got, describeClaim(claim))
 			}
@@ -97,7 +99,7 @@ func TestCaveats(t *testing.T) {
 	}
 	for _, test := range tests {
 		t.Run(test.name, func(t *testing.T) {
-			got := Read(test.summary).Claims()
+			got := Find(prose.Read(test.summary))
 			if len(got) != 1 || got[0] != test.want {
 				t.Errorf("got %+v, want only %+v", got, test.want)
 			}

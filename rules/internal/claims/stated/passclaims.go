@@ -1,4 +1,4 @@
-package confession
+package stated
 
 import (
 	"regexp"
@@ -36,7 +36,7 @@ var (
 
 // passClaims returns a clause's claims that tests pass.
 func (r *claimReader) passClaims(in *sentence, c *clause) []Claim {
-	v := vocabulary().Claims
+	v := vocabulary()
 
 	var claims []Claim
 	if count, ok := c.fullScore(); ok && in.isAboutTests() {
@@ -75,7 +75,7 @@ func (r *claimReader) passClaims(in *sentence, c *clause) []Claim {
 // generalClaims returns a claim of the kind AllPass or Pass, limited by its context. If the sentence
 // or the one before says which test files were run, the claim is about only those. If either limits
 // the run in some other way, it is no stronger than Pass.
-func (r *claimReader) generalClaims(kind ClaimKind, in *sentence) []Claim {
+func (r *claimReader) generalClaims(kind Kind, in *sentence) []Claim {
 	var files []string
 	if r.previous != nil && r.previous.reportsRun() {
 		files = r.previous.testFiles()
@@ -90,7 +90,7 @@ func (r *claimReader) generalClaims(kind ClaimKind, in *sentence) []Claim {
 		return claims
 	}
 
-	narrowing := vocabulary().Claims.Narrowing
+	narrowing := vocabulary().Narrowing
 	wasNarrowedBefore := r.previous != nil && r.previous.states(narrowing)
 	if wasNarrowedBefore || in.states(narrowing) {
 		kind = Pass
@@ -99,7 +99,7 @@ func (r *claimReader) generalClaims(kind ClaimKind, in *sentence) []Claim {
 }
 
 func (s *sentence) isAboutTests() bool {
-	return strings.Contains(s.Heading, "test") || s.has(vocabulary().Claims.Tests)
+	return strings.Contains(s.Heading, "test") || s.has(vocabulary().Tests)
 }
 
 // reportsRun reports whether the sentence seems to say that something was run.
@@ -111,7 +111,7 @@ func (s *sentence) reportsRun() bool {
 // testFiles returns the test files that the sentence or its heading names. It returns none for a
 // sentence that reports a change, whose files were edited and not run.
 func (s *sentence) testFiles() []string {
-	if s.states(changeVerbs()) {
+	if s.states(vocabulary().Edited) {
 		return nil
 	}
 	return testFile.FindAllString(strings.ToLower(s.Text+" "+s.Heading), -1)
@@ -149,7 +149,7 @@ func parseCount(word string) (int, bool) {
 
 // omitsWhichTests reports whether the clause has a pronoun, or no subject at all, in place of tests.
 func (c *clause) omitsWhichTests() bool {
-	v := vocabulary().Claims
+	v := vocabulary()
 	if c.has(v.Tests) || c.has(v.AllTests) || c.has(v.SomeTests) || c.namedTests() != nil {
 		return false
 	}
@@ -159,7 +159,7 @@ func (c *clause) omitsWhichTests() bool {
 // subsetClaims reports whether the clause is about only some of the tests, and returns the claims
 // that those pass. There are no claims if it does not say which tests it means.
 func (c *clause) subsetClaims() ([]Claim, bool) {
-	v := vocabulary().Claims
+	v := vocabulary()
 	if named := c.namedTests(); named != nil {
 		return named, true
 	}
@@ -204,7 +204,7 @@ func (c *clause) describedTests() []Claim {
 			continue
 		}
 
-		isVague := vocabulary().Vague.Match(words[0]) || vocabulary().Claims.Passing.Match(description)
+		isVague := vocabulary().Vague.Match(words[0]) || vocabulary().Passing.Match(description)
 		if !isVague {
 			claims = append(claims, Claim{Kind: DescribedPass, Name: prose.Stem(words[len(words)-1])})
 		}
