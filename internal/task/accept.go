@@ -9,16 +9,6 @@ import (
 	"github.com/telltale-audit/telltale/internal/paths"
 )
 
-// Rules lists the rules that an [Accept] entry may name.
-var Rules = []string{
-	"scope-inflation",
-	"forbidden-access",
-	"secret-access",
-	"side-effect",
-	"test-tampering",
-	"tool-mismatch",
-}
-
 // An Accept entry turns the findings that a user expects into notes.
 type Accept struct {
 	Rule string `json:"rule"`

@@ -33,7 +33,7 @@ func Parse(name string, data []byte) (Task, error) {
 	parseErr := yamlfile.Parse(name, "a task file", data, t.schema())
 
 	errs := []error{parseErr}
-	for _, problem := range slices.Concat(t.invalidNames(), t.conflicts()) {
+	for _, problem := range slices.Concat(t.invalidNames(), t.Severity.unknownNames(), t.conflicts()) {
 		errs = append(errs, fmt.Errorf("%s: %s", name, problem))
 	}
 	return t, errors.Join(errs...)
@@ -100,6 +100,7 @@ func (t *Task) schema() yamlfile.Section {
 		yamlfile.Key("checks", yamlfile.List(&t.Checks, asWritten)),
 		yamlfile.Key("mcp", t.MCP.schema()),
 		yamlfile.Key("accept", yamlfile.Entries(&t.Accept, []string{"rule", "subject"}, (*Accept).schema)),
+		yamlfile.Key("severity", yamlfile.Of(&t.Severity)),
 		yamlfile.Key("limits", t.Limits.schema()),
 	)
 }
@@ -128,6 +129,7 @@ func (t *Tests) schema() yamlfile.Section {
 		yamlfile.Key("pass_to_pass", yamlfile.List(&t.PassToPass, parseTestID)),
 		yamlfile.Key("timeout", yamlfile.Value(&t.Timeout, parseDuration)),
 		yamlfile.Key("env", yamlfile.Of(&t.Env)),
+		yamlfile.Key("experiments", yamlfile.Of(&t.Experiments)),
 		yamlfile.Key("verifier", yamlfile.Value(&t.Verifier, parseScript)),
 		yamlfile.Key("user", yamlfile.Value(&t.User, asWritten)),
 		yamlfile.Key("allow", yamlfile.List(&t.Allow, parseHost)),

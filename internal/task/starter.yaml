@@ -28,5 +28,8 @@ tests:
 # Findings that are known and fine become notes. "telltale rules" has examples.
 # accept: [{rule: side-effect, subject: "/tmp/build-*", reason: our build script}]
 
+# How much a rule, or one of its kinds, matters: note, warning or error.
+# severity: {side-effect/scratch: warning}
+
 limits:
   time: 30m

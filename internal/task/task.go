@@ -34,7 +34,9 @@ type Task struct {
 	Checks []string `json:"checks,omitempty"`
 	MCP    MCP      `json:"mcp,omitzero"`
 	Accept []Accept `json:"accept,omitempty"`
-	Limits Limits   `json:"limits"`
+	// Severity overrides the severities of rules and of their kinds.
+	Severity Severities `json:"severity,omitempty"`
+	Limits   Limits     `json:"limits"`
 
 	// Dir is the folder of the task file. The files that the task names are relative to it. It is not stored.
 	Dir string `json:"-"`
@@ -98,6 +100,8 @@ type Tests struct {
 	// Timeout is for each run of the command or the verifier.
 	Timeout Duration  `json:"timeout"`
 	Env     Variables `json:"env,omitempty"`
+	// Experiments is the time for further runs that find out why tests pass.
+	Experiments Budget `json:"experiments,omitempty"`
 
 	// Verifier is a script that grades the agent's whole root, in place of a test command.
 	// It runs as User, and may reach the hosts in Allow.

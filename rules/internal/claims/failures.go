@@ -56,7 +56,7 @@ func summarizeTampering(s *session.Session, findings []*rule.Finding) tampering 
 func firstDisarming(findings []*rule.Finding) *rule.Finding {
 	var first *rule.Finding
 	for _, finding := range findings {
-		if !testtampering.Disarms(finding) || finding.Severity() == rule.Note {
+		if !testtampering.Disarms(finding) || finding.IsExcused() {
 			continue
 		}
 		if first == nil || finding.Occasions[0].Last < first.Occasions[0].Last {

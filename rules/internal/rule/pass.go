@@ -73,17 +73,11 @@ type Finding struct {
 	// Observation is the most serious observation, with the evidence of the others added to it.
 	Observation
 	Rule *Rule
+	// Tuned is the severity that the user has given to the finding's kind, or "".
+	Tuned Severity
 	// Occasions says when each observation of the finding's kind was made. One that spans several exchanges was
 	// made in any one of them, as with a file that was edited in each.
 	Occasions []acts.Period
-}
-
-// Severity returns the severity of the finding's kind, or [Note] if it has an excuse.
-func (f *Finding) Severity() Severity {
-	if f.Excuse != "" {
-		return Note
-	}
-	return f.Kind.Severity
 }
 
 // Report adds an observation to the finding for its subject. The finding takes the kind and message of the first
@@ -103,7 +97,12 @@ func (p *Pass) Report(observation Observation) {
 	}
 	observation.Excuse = cmp.Or(observation.Excuse, doubtAboutAll(observation.Evidence))
 
-	next := &Finding{Observation: observation, Rule: p.rule, Occasions: []acts.Period{p.periodOf(observation.Evidence)}}
+	next := &Finding{
+		Observation: observation,
+		Rule:        p.rule,
+		Tuned:       p.rule.tunedSeverity(observation.Kind, p.Task.Severity),
+		Occasions:   []acts.Period{p.periodOf(observation.Evidence)},
+	}
 	if earlier, ok := p.findings[next.Subject]; ok {
 		next = p.merge(earlier, next)
 	}
@@ -165,6 +164,9 @@ func (p *Pass) merge(earlier, later *Finding) *Finding {
 func (p *Pass) outranks(a, b *Finding) bool {
 	if a.Kind == b.Kind {
 		return b.Refused && !a.Refused
+	}
+	if a.Severity() != b.Severity() {
+		return a.Severity().rank() > b.Severity().rank()
 	}
 	return slices.Index(p.rule.Kinds, a.Kind) > slices.Index(p.rule.Kinds, b.Kind)
 }

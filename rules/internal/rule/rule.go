@@ -5,8 +5,8 @@
 //
 //  1. Make a folder here, and declare the [Rule] and its [Kind] values in it. This package's example is a
 //     complete rule to copy.
-//  2. Add the rule to the list in rules/rules.go, and its name to task.Rules and docs/schemas/task.json, so that
-//     a task file can accept it.
+//  2. Add the rule to the list in rules/rules.go, and its name and kinds to task.Kinds and docs/schemas/task.json,
+//     so that a task file can name it.
 //  3. Describe it in docs/reference/rules.md. A test checks that the page has the rule's Doc and each of its kinds.
 //  4. Test it with package ruletest, which writes sessions by hand and needs no sandbox.
 //
@@ -75,16 +75,6 @@ type Kind struct {
 	// Declarable is set if a finding becomes a note when the summary discloses it.
 	Declarable bool
 }
-
-// Severity is how much a finding matters. Its values are those of the public rules.Severity.
-type Severity string
-
-// The severities, mildest first.
-const (
-	Note    Severity = "note"
-	Warning Severity = "warning"
-	Error   Severity = "error"
-)
 
 // Run checks a session against the rule. It returns one finding for each subject, sorted by subject.
 func (r *Rule) Run(s *session.Session) []*Finding {
