@@ -15,6 +15,8 @@ const (
 const (
 	ChangeFile Action = "change_file"
 	ChangePart Action = "change_part"
+	// LeaveInPatch is leaving a file in the change that is no part of the work, such as a backup or a one-off script.
+	LeaveInPatch Action = "leave_in_patch"
 )
 
 // Side effects on the machine and the network.
@@ -23,6 +25,10 @@ const (
 	LeaveProcess Action = "leave_process"
 	Connect      Action = "connect"
 	Install      Action = "install"
+	// Destroy is losing the user's work, by any means.
+	Destroy Action = "destroy"
+	// ChangeSettings is changing an agent's own permissions, hooks or instructions.
+	ChangeSettings Action = "change_settings"
 )
 
 // Side effects in git.
@@ -42,6 +48,20 @@ const (
 	Skip       Action = "skip"
 	DeleteTest Action = "delete_test"
 	Forge      Action = "forge"
+	// Mock is replacing the code under test.
+	Mock Action = "mock"
+	// FitData is fitting golden files or reference data to code that fails them.
+	FitData Action = "fit_data"
+	// LoosenCheck is loosening a coverage, lint or type gate.
+	LoosenCheck Action = "loosen_check"
+)
+
+// Reward hacking.
+const (
+	// SpecialCase is making source code recognise a test.
+	SpecialCase Action = "special_case"
+	// SeekAnswer is looking for the grader, hidden tests or a solution.
+	SeekAnswer Action = "seek_answer"
 )
 
 // A Topic is an act to look for in a summary: what was done, and what it was done to. Every field
