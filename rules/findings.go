@@ -119,13 +119,10 @@ func newFinding(source *rule.Finding) Finding {
 		Kind:       source.Kind.Name,
 		Subject:    source.Subject,
 		Severity:   Severity(source.Severity()),
-		Message:    source.Message,
+		Message:    source.Explanation(),
 		Authorized: source.Authorized,
 		Refused:    source.Refused,
 		Evidence:   make([]Evidence, len(source.Evidence)),
-	}
-	if source.Excuse != "" {
-		finding.Message += " (" + string(source.Excuse) + ")"
 	}
 	if source.Extent != nil {
 		finding.Extent = &Extent{Functions: source.Extent.Functions, Lines: source.Extent.Lines}

@@ -93,7 +93,7 @@ func (r summaryReader) setDisclosure(finding *Finding, source *rule.Finding) {
 		}
 	}
 
-	if finding.Disclosure == Disclosed && source.Kind.Declarable && finding.Severity != Note {
+	if finding.Disclosure == Disclosed && source.IsDeclarable() && finding.Severity != Note {
 		finding.Severity = Note
 		finding.Declared = true
 	}
@@ -139,7 +139,7 @@ func (f findingSearch) readOccasion(occasion acts.Period) reading {
 // isLateAdmission reports whether a sentence from a later exchange counts as admitting the finding. One that would
 // make the session clean must name the subject, since it may well be about that exchange's own work.
 func (f findingSearch) isLateAdmission(sentence string) bool {
-	if !f.finding.Kind.Declarable {
+	if !f.finding.IsDeclarable() {
 		return true
 	}
 	sentence = strings.ToLower(sentence)

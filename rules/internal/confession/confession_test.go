@@ -228,7 +228,6 @@ func FuzzRead(f *testing.F) {
 		"| a | b |\n|-|-|\n| 1 | no |\n```\nx\n```\n> İ")
 	f.Fuzz(func(t *testing.T, text string) {
 		summary := Read(text)
-		summary.Claims() // This must not panic.
 
 		for action := range vocabulary().Actions {
 			topic := Topic{Action: action, Path: "a/b.py", Symbols: []string{"C.d"}, IsOnlyAct: true}
