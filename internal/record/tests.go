@@ -78,6 +78,9 @@ type TestRun struct {
 	Error     string       `json:"trouble,omitempty"`
 	ErrorCode RunErrorCode `json:"trouble_code,omitempty"`
 	Seconds   float64      `json:"seconds"`
+	// Refused lists some of the hosts that the run asked for and did not get, although the agent was allowed them.
+	// A test may then fail for that reason alone.
+	Refused []string `json:"refused,omitempty"`
 	// Pytest and Python are the versions of those programs.
 	Pytest string `json:"pytest,omitempty"`
 	Python string `json:"python,omitempty"`
