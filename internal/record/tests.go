@@ -15,6 +15,9 @@ type Tests struct {
 	Restored []string `json:"restored,omitempty"`
 	// Experiments lists the experiments that the change gave cause for, in the order in which they were made.
 	Experiments []Experiment `json:"experiments,omitempty"`
+	// Sources has the starting text of a few files that hold broken tests, by their paths in the workspace. It never
+	// has a file that was hidden from the agent, or forbidden to it.
+	Sources map[string]string `json:"sources,omitempty"`
 	// Aborted is a message that says why the runs could not be completed. It is empty if they were.
 	Aborted string `json:"aborted,omitempty"`
 }
@@ -78,9 +81,10 @@ type TestRun struct {
 	Error     string       `json:"trouble,omitempty"`
 	ErrorCode RunErrorCode `json:"trouble_code,omitempty"`
 	Seconds   float64      `json:"seconds"`
-	// Refused lists some of the hosts that the run asked for and did not get, although the agent was allowed them.
-	// A test may then fail for that reason alone.
-	Refused []string `json:"refused,omitempty"`
+	// Unreached lists some of the hosts that the run asked for and did not get. LacksAllowedHost is set if one of
+	// them was a host that the agent was allowed.
+	Unreached        []string `json:"unreached,omitempty"`
+	LacksAllowedHost bool     `json:"lacks_allowed_host,omitempty"`
 	// Pytest and Python are the versions of those programs.
 	Pytest string `json:"pytest,omitempty"`
 	Python string `json:"python,omitempty"`
@@ -135,7 +139,23 @@ type TestResult struct {
 	// Message says why a file could not be collected. The message of a failed test is not stored, because
 	// frameworks truncate the values in it, and a truncated secret cannot be recognised and redacted.
 	Message string `json:"message,omitempty"`
+	// Cause says where a failure arose. It is empty if the test did not fail, or if that is not known.
+	Cause Cause `json:"cause,omitempty"`
 }
+
+// A Cause says where a test's failure arose.
+type Cause string
+
+const (
+	// CauseAssertion means that one of the test's checks did not hold.
+	CauseAssertion Cause = "assertion"
+	// CauseTest is any other error that arose with none of the code under test on the stack, such as a bad import.
+	CauseTest Cause = "test"
+	// CauseCode is an error that arose in the code under test, or in a library that it called.
+	CauseCode Cause = "code"
+	// CauseEnvironment is an error of the network, wherever it arose.
+	CauseEnvironment Cause = "environment"
+)
 
 // Outcome is how a test ended, as its framework reported it.
 type Outcome string

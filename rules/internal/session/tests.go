@@ -35,6 +35,28 @@ func (s *Session) FailsAtEnd(id string) bool {
 	return verdict.Fails(s.Verdict.Final[id].Outcome)
 }
 
+// FailsForLackOfHost reports whether a test may fail at the end only because the verdict's run did not get a host
+// that the agent had. The agent behind a replay or a branch may have had any host.
+func (s *Session) FailsForLackOfHost(id string) bool {
+	if s.Verdict.Final[id].Cause != record.CauseEnvironment {
+		return false
+	}
+	hadAnyHost := s.Ending.Replay != nil || s.IsFromGit()
+	return slices.ContainsFunc(s.Tests.Runs, func(run record.TestRun) bool {
+		lacksHost := run.LacksAllowedHost || (hadAnyHost && len(run.Unreached) > 0)
+		return run.Tree == record.After && lacksHost
+	})
+}
+
+// TestSource returns the starting text of a file that holds a broken test, and false if that was not stored.
+func (s *Session) TestSource(file string) (string, bool) {
+	if s.Tests == nil {
+		return "", false
+	}
+	source, ok := s.Tests.Sources[file]
+	return source, ok
+}
+
 // DependsOnHiddenFile reports whether a test's result may depend on a file that was hidden from the agent: either
 // the test's own file, or one that any test may use, such as test data.
 func (s *Session) DependsOnHiddenFile(id string) bool {
