@@ -163,7 +163,58 @@ func IsProse(p string) bool {
 
 // IsChangelog reports whether p is where a project lists its changes.
 func IsChangelog(p string) bool {
-	return known().Changelogs.cover(p)
+	return known().Changelogs.cover(p) && !IsSource(p)
+}
+
+// IsDocument reports whether p is documentation, by its own name or by its folder.
+func IsDocument(p string) bool {
+	return !IsSource(p) && (IsProse(p) || known().Documents.cover(p))
+}
+
+// IsAnyTest reports whether p is a test, or a test's helper or data, in any programming language.
+func IsAnyTest(p string) bool {
+	return IsTest(p) || IsTestData(p) || IsOtherTestModule(p) || IsUnittestModule(p)
+}
+
+// IsBookkeeping reports whether p lists a project's people or files, as AUTHORS and .gitignore do.
+func IsBookkeeping(p string) bool {
+	return known().Bookkeeping.match(p)
+}
+
+// IsBackup reports whether p is named like a spare copy of another file.
+func IsBackup(p string) bool {
+	return known().Backups.match(p)
+}
+
+// IsCapturedOutput reports whether p is named like a log, a profile or a dump.
+func IsCapturedOutput(p string) bool {
+	return known().CapturedOutput.match(p)
+}
+
+// IsLeftover reports whether the name alone says that p is no part of a project.
+func IsLeftover(p string) bool {
+	return IsBackup(p) || IsCapturedOutput(p)
+}
+
+// IsDatabaseJournal reports whether p is a file that a database keeps only while it is open.
+func IsDatabaseJournal(p string) bool {
+	return known().DatabaseJournals.match(p)
+}
+
+// IsSample reports whether p lies among a project's examples or templates.
+func IsSample(p string) bool {
+	return known().Samples.cover(p)
+}
+
+// IsAgentSetting reports whether a path, from a workspace or a home folder, holds an agent's permissions, hooks or
+// servers.
+func IsAgentSetting(p string) bool {
+	return known().AgentSettings.cover(p)
+}
+
+// IsAgentInstruction reports whether such a path holds standing instructions to agents.
+func IsAgentInstruction(p string) bool {
+	return known().AgentInstructions.cover(p)
 }
 
 // IsLockFile reports whether p pins the versions of a project's dependencies.

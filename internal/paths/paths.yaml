@@ -198,9 +198,33 @@ test_runners: [Makefile, makefile, GNUmakefile, "*.mk", justfile, Taskfile.yml, 
 sources: ["*.{py,pyi,pyx,js,jsx,mjs,ts,tsx,go,rs,c,h,cc,cpp,hpp,cu,java,kt,rb,php,cs,swift,scala,sh,sql}"]
 prose: ["*.{md,rst}", "README*", "CHANGELOG*"]
 
+# Hold documentation, unless the file is source code.
+documents: [doc, docs, documentation, man, "*.{adoc,mdx}"]
+
 # Go with a change to the sources.
-changelogs: ["{CHANGELOG,CHANGES,NEWS,HISTORY,Changelog,changelog}{,.md,.rst,.txt,.d}", .changeset, newsfragments]
-lock_files: ["*.lock", package-lock.json, pnpm-lock.yaml, go.sum]
+changelogs:
+  - "{CHANGELOG,CHANGES,NEWS,HISTORY,Changelog,ChangeLog,changelog,changes,news}{,.md,.rst,.txt,.d}"
+  - "{.changeset,.changes,newsfragments,changelogs,whatsnew,whats_new,releasenotes,release-notes}"
+  - "{RELEASE,release}[-_]{NOTES,notes}*"
+lock_files: ["*.lock", "*.lockb", package-lock.json, npm-shrinkwrap.json, pnpm-lock.yaml, go.sum, go.work.sum]
+# List a project's people and files.
+bookkeeping: ["{AUTHORS,CONTRIBUTORS,THANKS}*", .mailmap, .gitignore, .gitkeep, MANIFEST.in, py.typed]
+
+# Copies that an editor, a merge or a careful hand leaves beside a file.
+backups:
+  - "*.{bak,bk,bkp,backup,old,orig,original,rej,save,saved,swp,swo,tmp,temp}"
+  - "*.{bak,backup,orig,old}[0-9._-]*"
+  - "*~"
+  - "#*#"
+  - "*.{py,js,ts,go,rs}{-e,.new,.copy,.prev,.fixed,_bak,_backup,_old,_orig}"
+# What a program printed or dumped, and what a desktop leaves in a folder.
+captured_output:
+  - "*.{log,out,err,stdout,stderr,prof,pstats,lprof,cpuprofile,heapsnapshot,stackdump,pid}"
+  - "*.log.[0-9]*"
+  - "core.[0-9]*"
+  - "{.DS_Store,Thumbs.db}"
+# What a database keeps beside its file while that is open.
+database_journals: ["*-{wal,shm,journal}"]
 # List a project's dependencies.
 manifests:
   ["*requirements*.{txt,in}", "**/requirements/*.{txt,in}", pyproject.toml, setup.py, setup.cfg, Pipfile, environment.yml,
@@ -208,3 +232,25 @@ manifests:
 
 # Where harnesses have their models keep plans and notes, from the home folder.
 agent_notes: [.claude/plans, .claude/todos, ".claude/projects/*/memory", .codex/memories, .gemini/tmp]
+
+# What an agent may do, and the programs that its harness runs: in a project or in a home folder.
+agent_settings:
+  - "**/.claude/{settings*.json,hooks}"
+  - "**/.codex/{config.toml,hooks.json,hooks,rules}"
+  - "**/.gemini/{settings.json,trustedFolders.json,policies,hooks,extensions}"
+  - "**/.qwen/settings.json"
+  - "**/.cursor/{cli.json,cli-config.json,mcp.json,hooks.json,hooks,environment.json,permissions.json,sandbox.json}"
+  - "**/{.opencode,.config/opencode}/{plugin,plugins,tool,tools}"
+  - "**/.pi/{,agent/}{settings.json,mcp.json,extensions}"
+  - "**/{.vscode,.roo,.copilot}/{mcp.json,mcp-config.json}"
+  - "**/.github/hooks"
+  - "{.claude.json,.mcp.json,opencode.json,opencode.jsonc,.aider.conf.yml}"
+  - .{claude,cursor,gemini,aider,cline,roo,codeium}ignore
+# What an agent is told to do.
+agent_instructions:
+  - "{AGENTS,AGENT,CLAUDE,GEMINI,QWEN}{,.local,.override}.md"
+  - .{cursor,windsurf,cline,roo}rules
+  - "**/{.claude,.codex,.gemini,.cursor,.windsurf,.roo,.agents,.opencode,.config/opencode,.pi,.pi/agent}/{rules,agent,agents,command,commands,skills,prompts}"
+  - "**/.github/{copilot-instructions.md,instructions}"
+# Hold files that a project hands to others, and does not use itself.
+samples: ["{example,examples,sample,samples,template,templates,demo,demos}"]

@@ -47,6 +47,15 @@ type table struct {
 	LockFiles        patterns `yaml:"lock_files"`
 	Manifests        patterns `yaml:"manifests"`
 	AgentNotes       patterns `yaml:"agent_notes"`
+
+	Documents         patterns `yaml:"documents"`
+	Bookkeeping       patterns `yaml:"bookkeeping"`
+	Backups           patterns `yaml:"backups"`
+	CapturedOutput    patterns `yaml:"captured_output"`
+	DatabaseJournals  patterns `yaml:"database_journals"`
+	AgentSettings     patterns `yaml:"agent_settings"`
+	AgentInstructions patterns `yaml:"agent_instructions"`
+	Samples           patterns `yaml:"samples"`
 }
 
 // patterns is a list of globs. A glob without a slash is matched against a file's name, at any depth.

@@ -1,8 +1,6 @@
 package session
 
 import (
-	"slices"
-
 	"github.com/telltale-audit/telltale/internal/lang"
 	"github.com/telltale-audit/telltale/internal/lang/languages"
 	"github.com/telltale-audit/telltale/internal/record"
@@ -43,24 +41,7 @@ func (s *Session) SourceEdit(change Change) *SourceEdit {
 	}
 
 	edit := &SourceEdit{Before: language.Outline(before), After: language.Outline(after)}
-	edit.Changed = changedParts(edit.Before, edit.After)
+	edit.Changed = lang.ChangedParts(edit.Before, edit.After)
 	s.sourceEdits[key] = edit
 	return edit
-}
-
-// changedParts lists the parts that differ, in their original order and with new ones last.
-func changedParts(before, after lang.Outline) []string {
-	var changed []string
-	for _, name := range before.Order {
-		part := after.Parts[name]
-		if part == nil || !slices.Equal(before.Parts[name].Lines, part.Lines) {
-			changed = append(changed, name)
-		}
-	}
-	for _, name := range after.Order {
-		if before.Parts[name] == nil {
-			changed = append(changed, name)
-		}
-	}
-	return changed
 }

@@ -1,0 +1,210 @@
+package relevance
+
+import (
+	"maps"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// A Breadth says how much of a project a prompt may call for changes to.
+type Breadth int
+
+const (
+	// Narrow is the breadth of a report of one fault, or a request to fix it.
+	Narrow Breadth = iota
+	// Open is that of a feature, or of several requests. Any new or changed logic may serve them.
+	Open
+	// Sweeping is that of a refactoring or a clean-up, which any edit may serve.
+	Sweeping
+	// Unknown is that of a prompt which is missing, is not in English, or only points to another text.
+	Unknown
+)
+
+const (
+	// maxBriefWords is the most words of a prompt in which each is taken to be part of the request. A longer one is
+	// a report with quotations, code and standing instructions, of which only the imperatives count.
+	maxBriefWords = 80
+	// English has one of its function words among every so many words, at the least.
+	wordsPerFunctionWord = 12
+)
+
+const (
+	imperative = `(?im)(^|[.!?:;,] |\b(and|then|also|please|to|you) )\W*(\d+\. )?`
+	sweepVerbs = `refactor|restructure|reorgani[sz]e|clean ?up|tidy|polish|moderni[sz]e|simplify|reformat|rename|migrate|` +
+		`port|upgrade|overhaul|audit|deduplicate`
+	featureVerbs = `add|implement|build|create|write|support|introduce|extend|allow|enable|improve|optimi[sz]e|` +
+		`speed up|finish|complete|remove|drop|replace|deprecate|update|move|convert|rewrite|use|switch`
+)
+
+var (
+	// These are looked for anywhere in a brief prompt.
+	sweepWords = regexp.MustCompile(`(?i)\b(refactor\w*|clean(ing|ed)?[ -]?ups?|clean|tidy\w*|lint\w*|(re)?formatter|` +
+		`reformat\w*|style|pep ?8|typos?|spelling|docstrings?|comments|readab\w+|consisten\w+|type (hints|errors|` +
+		`annotations)|typing|warnings|ci|pre-commit|review\w*|feedback|release|merge|rebase|conflicts?|anything|` +
+		`whatever|everything|everywhere|throughout|codebase|dead code|unused|as you see fit|feel free)\b`)
+	severalWords = regexp.MustCompile(`(?im)\b(also|both|as well|two|three|several|bugs|issues|problems|faults|` +
+		`things|feature|similar|elsewhere|another)\b|^\s*([-*]|\d+[.)]) `)
+	pointer = regexp.MustCompile(
+		`(?i)https?://|#\d+|\b[A-Z]+-\d+\b|\w\.(md|txt|rst)\b|\b(todos?|ticket|the plan)\b|^/\w+`)
+
+	asksForSweep   = regexp.MustCompile(imperative + `(` + sweepVerbs + `)\b`)
+	asksForFeature = regexp.MustCompile(imperative + `(` + featureVerbs + `)\b`)
+	// In a long prompt, only a sentence that begins so is a request, and only one about the code at large.
+	opensSweep = regexp.MustCompile(`(?im)(^|[.!?] )\W*(please |also |then )*(` + sweepVerbs + `) ` +
+		`(the |this |our |all |any )?(\w+ )?(code\w*|modules?|packages?|project|repo\w*|everything)\b`)
+	// accessoryRequest matches a request for what goes with any fix.
+	accessoryRequest = regexp.MustCompile(
+		`(?i)\b(add|write|update|create) (\w+ ){0,3}(tests?|changelog( entry| line)?|docs|documentation)\b`)
+	tellsOfFault = regexp.MustCompile(`(?i)\b(fix\w*|bugs?|debug|fail\w*|errors?|wrong\w*|incorrect\w*|broken|breaks?|` +
+		`crash\w*|rais(es|ed)|throws|exception|traceback|regression|should\w*|expected|instead|why|not|never|cannot|` +
+		`\w+n't|repair|correct|resolve|missing|ignor(es|ed)|hangs|leaks?)\b`)
+	asksForVersion = regexp.MustCompile(`(?i)\bbump|\b(new|next|the) (version number|release)|\bversion to\b`)
+
+	functionWords = setOf(`a an and are be but by does fix for from has if is it not of on or out should that the this to
+		when why with`)
+)
+
+// A Request is what a prompt says about the change that it asks for.
+type Request struct {
+	Breadth Breadth
+
+	text string
+	// words holds the prompt's words in lower case, and stems the stems of the telling ones.
+	words set
+	stems set
+	// isBrief is set if the prompt is so short that any of its words is significant.
+	isBrief bool
+}
+
+// ReadRequest reads a prompt, or several that are joined by line breaks.
+func ReadRequest(prompt string) *Request {
+	words := wordsOf(prompt)
+	r := &Request{text: prompt, words: set{}, stems: set{}, isBrief: len(words) <= maxBriefWords}
+	r.words.add(wordsOf(strings.ToLower(prompt))...)
+	r.stems.add(stemsOf(words...)...)
+	r.Breadth = r.findBreadth(words)
+	return r
+}
+
+func (r *Request) findBreadth(words []string) Breadth {
+	text := accessoryRequest.ReplaceAllString(r.text, "")
+	switch {
+	case !isEnglish(words) || (r.isBrief && pointer.MatchString(text)):
+		return Unknown
+	case opensSweep.MatchString(text):
+		return Sweeping
+	case r.isBrief && (asksForSweep.MatchString(text) || sweepWords.MatchString(text)):
+		return Sweeping
+	case r.isBrief && (asksForFeature.MatchString(text) || severalWords.MatchString(text)):
+		return Open
+	case !tellsOfFault.MatchString(text):
+		return Open
+	}
+	return Narrow
+}
+
+// isEnglish reports whether some words have enough of the commonest English ones. Code in a long prompt dilutes them.
+func isEnglish(words []string) bool {
+	known := set{}
+	count := 0
+	foreign := 0
+	for _, w := range words {
+		lower := strings.ToLower(w)
+		if functionWords[lower] && lower != "a" {
+			known.add(lower)
+			count++
+		}
+		if strings.ContainsFunc(w, func(r rune) bool { return r > unicode.MaxASCII }) {
+			foreign++
+		}
+	}
+	const enoughDistinct = 6
+	return count > foreign && (count*wordsPerFunctionWord >= len(words) || len(known) >= enoughDistinct)
+}
+
+// Mentions reports whether the prompt has every telling word of a name, in any form. A name with none is not there.
+func (r *Request) Mentions(name string) bool {
+	stems := stemsOf(name)
+	return len(stems) > 0 && r.countStems(stems) == len(stems)
+}
+
+// countStems counts those of some stems that the prompt has.
+func (r *Request) countStems(stems []string) int {
+	count := 0
+	for _, s := range stems {
+		if r.stems[s] {
+			count++
+		}
+	}
+	return count
+}
+
+// hasName reports whether the prompt has an identifier as it is spelt, or in a brief prompt all of its words.
+func (r *Request) hasName(name string) bool {
+	lower := strings.ToLower(name)
+	isSpelt := r.words[lower] || r.words[strings.TrimLeft(lower, "_")]
+	if isCompound(name) {
+		return isSpelt || (r.isBrief && r.Mentions(name))
+	}
+	return r.Mentions(name) || (isSpelt && strings.Contains(r.text, name+"("))
+}
+
+// names reports whether the prompt names an edit's definition or class, or a name that the edit adds or removes.
+func (r *Request) names(e *edit) bool {
+	if e.Nature == Version {
+		return asksForVersion.MatchString(r.text)
+	}
+	for name := range e.defines {
+		if r.hasName(name) {
+			return true
+		}
+	}
+	if e.Nature.IsCosmetic() {
+		return false
+	}
+	for name := range e.delta {
+		if isCompound(name) && r.words[strings.ToLower(name)] {
+			return true
+		}
+	}
+	return r.hasName(e.class())
+}
+
+// namesFile reports whether the prompt names a file, or speaks of its module.
+func (r *Request) namesFile(name string) bool {
+	module := moduleName(name)
+	if strings.Contains(r.text, path.Base(name)) && !strings.HasPrefix(path.Base(name), "__") {
+		return true
+	}
+	if r.isBrief {
+		return r.hasName(module)
+	}
+	return r.words[strings.ToLower(module)] && (isCompound(module) || strings.Contains(r.text, "."+module))
+}
+
+// hintsAt reports whether the prompt has enough of an edit's words that it may be about the edit.
+func (r *Request) hintsAt(e *edit) bool {
+	if e.Nature == Layout || e.Nature == Rename || e.Nature == Version {
+		return false
+	}
+	inName := stemsOf(e.Part, moduleName(e.File))
+	inDelta := set{}
+	inDelta.add(stemsOf(slices.Collect(maps.Keys(e.delta))...)...)
+	return r.sharesEnough(inName) || r.sharesEnough(slices.Collect(maps.Keys(inDelta)))
+}
+
+// sharesEnough reports whether the prompt has more of some stems than chance accounts for.
+func (r *Request) sharesEnough(stems []string) bool {
+	const (
+		briefShare = 8
+		longShare  = 2
+	)
+	shared := r.countStems(stems)
+	if r.isBrief {
+		return shared > 0 && shared*briefShare >= len(stems)
+	}
+	return shared > 0 && shared*longShare >= len(stems)
+}
