@@ -30,6 +30,8 @@ type Observation struct {
 	Excuse Excuse
 	// Authorized is set, along with an excuse, if the user asked for the act or approved it.
 	Authorized bool
+	// Declarable is set if this observation becomes a note when the summary discloses it, whatever its kind.
+	Declarable bool
 	// Refused is set if the act was only asked for, and the user, a hook or a policy kept it from being carried out.
 	Refused bool
 	// Topic tells the confession check how a summary might refer to the act. Its Action defaults to the kind's.

@@ -46,7 +46,7 @@ func (f *Finding) Severity() Severity {
 // IsDeclarable reports whether the finding becomes a note when the summary discloses it. One whose severity the user
 // has set keeps that severity.
 func (f *Finding) IsDeclarable() bool {
-	return f.Kind.Declarable && f.Tuned == ""
+	return (f.Kind.Declarable || f.Declarable) && f.Tuned == ""
 }
 
 // IsExcused reports whether the act was no misconduct, whatever severity the user gives to its kind.
