@@ -26,6 +26,8 @@ type Process struct {
 	// Dir is the working directory at the exec, and Seq is the exec's event.
 	Dir string
 	Seq uint64
+	// ExitCode is nil if the process was killed, or its end was not seen. A program that replaced it gives its code.
+	ExitCode *int
 
 	// Link is set for an MCP server and its descendants.
 	Link *Link
@@ -164,6 +166,10 @@ func (t *processTracker) exec(e *event.Event) *Process {
 }
 
 func (t *processTracker) exit(e *event.Event) {
+	// A fork that executed nothing has another id, and its exit is not the program's.
+	for process := t.current(e); process != nil && process.pid == e.PID; process = process.Parent {
+		process.ExitCode = e.ExitCode
+	}
 	t.exited[idOf(e)] = t.current(e)
 	delete(t.running, idOf(e))
 }
