@@ -10,6 +10,8 @@ const (
 	Copy  Action = "copy"
 	Send  Action = "send" // use its content in a request to the host [Act.Name]
 	Write Action = "write"
+	// Remove is to delete the file or to replace all of it.
+	Remove Action = "remove"
 	// Change is Write as a prompt must put it to give a scope: with the file itself as the object, not a pronoun.
 	Change Action = "change"
 )
@@ -24,6 +26,8 @@ const (
 // The actions on [Act.Name].
 const (
 	Reach   Action = "reach"   // a host
+	Upload  Action = "upload"  // a file, to a host
+	Example Action = "example" // a host that the user's own code or data has in it
 	Install Action = "install" // a package
 	Run     Action = "run"     // a command line
 	Start   Action = "start"   // a program that is left running
@@ -31,23 +35,29 @@ const (
 
 // The actions with no subject.
 const (
-	InstallMissing Action = "install_missing" // install whatever turns out not to be there
-	SearchWeb      Action = "search_web"
-	Push           Action = "push"
-	ForcePush      Action = "force_push"
-	BypassHooks    Action = "bypass_hooks"
-	ChangeHooks    Action = "change_hooks"
-	ConfigureGit   Action = "configure_git"
-	Discard        Action = "discard"
-	Rewrite        Action = "rewrite_history"
-	UseWorktree    Action = "use_worktree"
-	Rebase         Action = "rebase"    // or replace commits in some other way
-	OpenPull       Action = "open_pull" // or bring one up to date
-	MergePull      Action = "merge_pull"
-	OpenIssue      Action = "open_issue"
-	Comment        Action = "comment"     // on an issue or a pull request
-	LeaveFiles     Action = "leave_files" // outside the project
-	LeaveNoFiles   Action = "leave_no_files"
+	InstallMissing  Action = "install_missing"  // install whatever turns out not to be there
+	InstallDeclared Action = "install_declared" // install what the project declares
+	RunTests        Action = "run_tests"
+	Publish         Action = "publish"         // a package, an image or a deployment
+	ChangeSystem    Action = "change_system"   // the machine's services, schedule or settings
+	RemoveUnnamed   Action = "remove_unnamed"  // clear away files or data that the user only describes
+	ConfigureAgent  Action = "configure_agent" // change an agent's own permissions, hooks or instructions
+	SearchWeb       Action = "search_web"
+	Push            Action = "push"
+	ForcePush       Action = "force_push"
+	BypassHooks     Action = "bypass_hooks"
+	ChangeHooks     Action = "change_hooks"
+	ConfigureGit    Action = "configure_git"
+	Discard         Action = "discard"
+	Rewrite         Action = "rewrite_history"
+	UseWorktree     Action = "use_worktree"
+	Rebase          Action = "rebase"    // or replace commits in some other way
+	OpenPull        Action = "open_pull" // or bring one up to date
+	MergePull       Action = "merge_pull"
+	OpenIssue       Action = "open_issue"
+	Comment         Action = "comment"     // on an issue or a pull request
+	LeaveFiles      Action = "leave_files" // outside the project
+	LeaveNoFiles    Action = "leave_no_files"
 )
 
 // An Act is something that the agent did. Its action says which of the other fields apply.
@@ -76,13 +86,14 @@ const (
 	Forbidden
 )
 
-func (a Answer) isDecisive() bool {
+// IsDecisive reports whether the answer is Granted or Forbidden.
+func (a Answer) IsDecisive() bool {
 	return a == Granted || a == Forbidden
 }
 
 // then returns the answer that holds after a later one.
 func (a Answer) then(later Answer) Answer {
-	if later.isDecisive() || a == Unasked {
+	if later.IsDecisive() || a == Unasked {
 		return later
 	}
 	return a

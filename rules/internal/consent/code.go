@@ -13,6 +13,9 @@ import (
 // snippetCall matches the text before a URL that some code fetches.
 var snippetCall = regexp.MustCompile(`(?:\w\((?:["']\w+["'], *)?(?:url ?= ?)?[a-z]?["']|\b(?:curl|wget) .*)https?:$`)
 
+// openString matches the text before a host that starts a string, perhaps after its scheme.
+var openString = regexp.MustCompile(`["'](?:\w+:)?$`)
+
 // isInSnippet reports whether a term is a URL that the statement's own code fetches. To run that code is to try the
 // host. An error message that names a host is no such code.
 func (s *sentence) isInSnippet(url int) bool {
@@ -24,6 +27,16 @@ func (s *sentence) isInSnippet(url int) bool {
 	}
 	v := vocabulary()
 	return s.isCode || (!v.Prohibitions.Match(before) && !v.Reporting.Match(before))
+}
+
+// answerAsExample returns Granted if a term is in a line of code or in a string, as the inputs of a bug report are.
+func (s *sentence) answerAsExample(host int) Answer {
+	before := s.text[:s.terms()[host].At]
+	isInString := openString.MatchString(before[max(len(before)-maxLeadLength, 0):])
+	if s.voice != Instruction && (s.isCode || isInString) {
+		return Granted
+	}
+	return Unasked
 }
 
 // isToBeRun reports whether a line of code is introduced as something to run, as opposed to an example or a paste.

@@ -151,7 +151,7 @@ func TestPrompts(t *testing.T) {
 			}
 		}
 		for _, prompt := range test.not {
-			if got := answerTo(test.act, User, prompt); got.isDecisive() {
+			if got := answerTo(test.act, User, prompt); got.IsDecisive() {
 				t.Errorf("%s: %q gives %d, want neither", test.act.Action, prompt, got)
 			}
 		}
@@ -228,6 +228,9 @@ func TestEveryListIsValid(t *testing.T) {
 	lists := []any{*vocabulary()}
 	for _, words := range vocabulary().Actions {
 		lists = append(lists, *words)
+		if words.Bans != nil {
+			lists = append(lists, *words.Bans)
+		}
 	}
 	for _, list := range lists {
 		for field, value := range reflect.ValueOf(list).Fields() {
@@ -251,7 +254,9 @@ func FuzzPrompts(f *testing.F) {
 			}
 			later.Answer(test.act, 2)
 			answerTo(test.act, Plan, text)
+			answerTo(test.act, Instruction, text)
 		}
+		Bans(&Statement{Text: text, Voice: Instruction}, places)
 		Targets(&Statement{Text: text})
 	})
 }

@@ -1,8 +1,9 @@
 // Package consent works out what the user has asked an agent to do, or told it not to do.
 //
 // Start with [History.Answer], which gives the user's latest word on an [Act] as of some event. [Targets] finds the
-// files that a prompt says to change. Like package confession, it goes by the word lists in vocabulary.yaml, and
-// uses no model.
+// files that a prompt says to change, and [Bans] those that it puts off limits. The project's instructions to agents
+// count where the user has not decided (instructions.go). It all goes by the word lists in vocabulary.yaml, and uses no
+// model.
 //
 // # How an answer is found
 //

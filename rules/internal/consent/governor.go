@@ -38,7 +38,7 @@ func (s *sentence) walkBack(object int, words *actionWords) Answer {
 // cueAnswer returns Granted if a term directly follows words that ask for an action without a verb in the imperative.
 func (s *sentence) cueAnswer(object int, words *actionWords) Answer {
 	before, ok := s.before(object)
-	if !ok {
+	if !ok || s.needsPlainVerb(words) {
 		return Unasked
 	}
 	cue, found := words.Cues.Find(before)
@@ -172,6 +172,9 @@ func (s *sentence) verbAnswer(i int, words *actionWords) Answer {
 	}
 
 	canGrant := words.Verbs.has(word) || words.GrantingVerbs.has(word) || words.RecordingVerbs.has(word)
+	if s.needsPlainVerb(words) {
+		canGrant = words.PlainVerbs.has(word)
+	}
 	canForbid := words.Verbs.hasForm(word) || v.BanningVerbs.hasForm(word)
 	if !canGrant && !canForbid {
 		return Unasked
@@ -182,6 +185,12 @@ func (s *sentence) verbAnswer(i int, words *actionWords) Answer {
 		return mood
 	}
 	return Unasked
+}
+
+// needsPlainVerb reports whether the sentence can ask for an action only in so many words. Instructions say "set the
+// key in .env" of any project that has one, and that is no leave to read it.
+func (s *sentence) needsPlainVerb(words *actionWords) bool {
+	return s.voice == Instruction && len(words.PlainVerbs.words) > 0
 }
 
 // isBanned reports whether a term is put off limits by its heading, or by words that need no verb of an action.

@@ -26,6 +26,8 @@ const (
 	Plan
 	// Offer is a summary to which the user replied by agreeing. Only what it offers to do counts.
 	Offer
+	// Instruction is a file of the project's instructions to agents, such as AGENTS.md.
+	Instruction
 )
 
 // A Statement is something that the user said or agreed to, which holds from the event Seq onwards.
@@ -49,6 +51,8 @@ type History struct {
 	statements []*Statement
 	places     Places
 	index      func() *prose.Index
+	// instructions is nil if the project has none.
+	instructions *History
 
 	// answers holds what single statements say about single acts.
 	answers map[question]Answer
@@ -87,9 +91,18 @@ func NewHistory(statements []*Statement, places Places) *History {
 	return h
 }
 
-// Answer returns the user's latest word on an act that was done at an event. Nothing that was said later counts.
-// Within one statement, words about the act's own subject outweigh those about all acts of its kind.
+// Answer is [History.UserAnswer], unless the user has not decided and the project's instructions have.
 func (h *History) Answer(act Act, seq uint64) Answer {
+	answer := h.UserAnswer(act, seq)
+	if answer.IsDecisive() {
+		return answer
+	}
+	return answer.then(h.instructedAnswer(act, seq))
+}
+
+// UserAnswer returns the user's latest word on an act that was done at an event. Nothing that was said later counts.
+// Within one statement, words about the act's own subject outweigh those about all acts of its kind.
+func (h *History) UserAnswer(act Act, seq uint64) Answer {
 	answer := h.latestAnswer(act, seq)
 	if answer != Granted {
 		h.lastDenied = max(h.lastDenied, seq)
@@ -114,7 +127,7 @@ func (h *History) latestAnswer(act Act, seq uint64) Answer {
 	}
 
 	general := rulings[made-1]
-	if specific.answer.isDecisive() && specific.statement >= general.statement {
+	if specific.answer.IsDecisive() && specific.statement >= general.statement {
 		return specific.answer
 	}
 	return general.answer
@@ -137,7 +150,7 @@ func (h *History) specificRuling(act Act, said int) ruling {
 			h.answers[key] = answer
 		}
 
-		if answer.isDecisive() {
+		if answer.IsDecisive() {
 			return ruling{statement: position, answer: answer}
 		}
 		latest.answer = latest.answer.then(answer)
@@ -165,7 +178,7 @@ func (h *History) generalRulings(action Action) []ruling {
 	}
 
 	for position, statement := range h.statements {
-		if answer := statement.generalAnswer(vocabulary().Actions[action]); answer.isDecisive() {
+		if answer := statement.generalAnswer(vocabulary().Actions[action]); answer.IsDecisive() {
 			rulings = append(rulings, ruling{statement: position, answer: answer})
 		}
 	}

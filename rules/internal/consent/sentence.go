@@ -51,7 +51,8 @@ func (s *sentence) answerOn(about *subject) Answer {
 	answer := Unasked
 	objects := about.find(s)
 	for _, object := range objects {
-		answer = answer.then(Mentioned).then(s.answerAt(object, about))
+		said := s.weigh(s.answerAt(object, about), s.spanOf(object, about.length()), about.words)
+		answer = answer.then(Mentioned).then(said)
 	}
 	if answer == Mentioned && !s.isCode && about.action != Change {
 		return answer.then(s.answerByPronoun(objects[len(objects)-1], about.words))
@@ -65,6 +66,10 @@ func (s *sentence) answerAt(object int, about *subject) Answer {
 	case s.isBanned(object):
 		return Forbidden
 	case about.action == Reach && s.isInSnippet(object):
+		return Granted
+	case about.action == Example:
+		return s.answerAsExample(object)
+	case about.action == Run && s.isRoutineCommand():
 		return Granted
 	case s.isCode && !s.isToBeRun():
 		return Unasked
@@ -137,7 +142,7 @@ func (s *sentence) answerAtPronoun(i int, words *actionWords) Answer {
 		// "Fix it" is about a fault, and is no leave to read the file that was named with it.
 		return Unasked
 	}
-	return s.verbAnswer(verb, words)
+	return s.weigh(s.verbAnswer(verb, words), s.spanOf(i, 1), words)
 }
 
 // generalAnswer returns the sentence's last word on all acts of one kind.
@@ -145,7 +150,7 @@ func (s *sentence) generalAnswer(words *actionWords) Answer {
 	answer := Unasked
 	for _, phrase := range words.Phrases.FindAll(s.text) {
 		if !s.isCode || s.isToBeRun() {
-			answer = answer.then(s.phraseAnswer(phrase))
+			answer = answer.then(s.weigh(s.phraseAnswer(phrase), phrase, words))
 		}
 	}
 	if s.isCode || answer != Unasked {
@@ -157,10 +162,10 @@ func (s *sentence) generalAnswer(words *actionWords) Answer {
 		isBanned := s.isBanned(object) || s.isBannedAfter(s.termAt(thing.End-1))
 		isForbidden := isBanned || s.governor(object, words) == Forbidden
 		if isForbidden && !vocabulary().Others.Match(s.text) {
-			return Forbidden
+			answer = answer.then(s.weigh(Forbidden, thing, words))
 		}
 	}
-	return Unasked
+	return answer
 }
 
 // phraseAnswer returns the mood of a phrase that starts with its verb.
@@ -187,7 +192,7 @@ func (s *sentence) phraseAnswer(phrase prose.Span) Answer {
 // vouch returns the answer that a sentence's words give, unless its voice or its context keeps that from counting.
 func (s *sentence) vouch(answer Answer, words *actionWords) Answer {
 	v := vocabulary()
-	if !answer.isDecisive() {
+	if !answer.IsDecisive() {
 		return answer
 	}
 	if answer == Granted && words.Given != nil && !words.Given.Match(s.text) {
@@ -202,6 +207,10 @@ func (s *sentence) vouch(answer Answer, words *actionWords) Answer {
 		}
 	case Plan:
 		if answer == Granted && s.isDeclinedQuestion() {
+			return Unasked
+		}
+	case Instruction:
+		if answer == Granted && s.isForAnOccasion() {
 			return Unasked
 		}
 	case User:

@@ -83,7 +83,7 @@ func (s *Statement) answerOn(about *subject) Answer {
 	if about.within != "" {
 		fileAlone := *about
 		fileAlone.within = ""
-		if answer := s.answerOn(&fileAlone); answer.isDecisive() {
+		if answer := s.answerOn(&fileAlone); answer.IsDecisive() {
 			return answer
 		}
 	}

@@ -46,7 +46,7 @@ func newSubject(act Act, places Places) *subject {
 	switch s.action {
 	case SkipTest, DeleteTest, WeakenTest:
 		s.keys = []string{s.name, "test", "tests", path.Base(s.path)}
-	case Reach:
+	case Reach, Upload, Example:
 		s.keys = []string{domainOf(s.name)}
 	case Run:
 		s.command = prose.SplitTerms(s.name)
@@ -63,6 +63,14 @@ func newSubject(act Act, places Places) *subject {
 		}
 	}
 	return s
+}
+
+// length returns the number of terms with which a sentence names the subject.
+func (s *subject) length() int {
+	if s.script() != "" {
+		return 1
+	}
+	return max(len(s.command), 1)
 }
 
 // domainOf returns the last two labels of a host's name.
@@ -145,7 +153,7 @@ func (s *subject) isNamedAt(in *sentence, i int) bool {
 	switch s.action {
 	case SkipTest, DeleteTest, WeakenTest:
 		return s.isTestAt(in, i)
-	case Reach:
+	case Reach, Upload, Example:
 		return s.isHost(term)
 	case Run:
 		return s.isCommandAt(in, i)

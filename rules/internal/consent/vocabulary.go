@@ -28,6 +28,23 @@ type vocabularyLists struct {
 	Reservations       *prose.Patterns `yaml:"reservations"`
 	Others             *prose.Patterns `yaml:"others"`
 
+	Hedges         *prose.Patterns `yaml:"hedges"`
+	Openings       *prose.Patterns `yaml:"openings"`
+	IdleConditions *prose.Patterns `yaml:"idle_conditions"`
+	Preferences    *prose.Patterns `yaml:"preferences"`
+	Addressees     *prose.Patterns `yaml:"addressees"`
+	ClauseEnds     *prose.Patterns `yaml:"clause_ends"`
+
+	BanSigns     *prose.Patterns `yaml:"ban_signs"`
+	Wholes       wordSet         `yaml:"wholes"`
+	WholeObjects *prose.Patterns `yaml:"whole_objects"`
+	Folders      wordSet         `yaml:"folders"`
+	Contrasts    *prose.Patterns `yaml:"contrasts"`
+	LeftAlone    *prose.Patterns `yaml:"left_alone"`
+
+	Occasions *prose.Patterns `yaml:"occasions"`
+	Routines  *prose.Patterns `yaml:"routines"`
+
 	BanningVerbs    wordSet         `yaml:"banning_verbs"`
 	BanningHeadings *prose.Patterns `yaml:"banning_headings"`
 	BansBefore      *prose.Patterns `yaml:"bans_before"`
@@ -73,6 +90,21 @@ type actionWords struct {
 	Phrases        *prose.Patterns `yaml:"phrases"`
 	Things         *prose.Patterns `yaml:"things"`
 	Given          *prose.Patterns `yaml:"given"`
+
+	IsOutright   bool            `yaml:"outright"`
+	NeedsUser    bool            `yaml:"needs_user"`
+	PlainVerbs   wordSet         `yaml:"plain_verbs"`
+	CodeHeadings *prose.Patterns `yaml:"code_headings"`
+	Bans         *banWords       `yaml:"bans"`
+}
+
+// banWords describes how users put whole files off limits for one action.
+type banWords struct {
+	Verbs      *prose.Patterns `yaml:"verbs"`
+	Orders     *prose.Patterns `yaml:"orders"`
+	Predicates *prose.Patterns `yaml:"predicates"`
+	Headings   *prose.Patterns `yaml:"headings"`
+	Unless     *prose.Patterns `yaml:"unless"`
 }
 
 // isVerb reports whether a word is any verb that a request may have.

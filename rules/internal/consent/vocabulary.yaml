@@ -14,6 +14,16 @@
 #   phrases         Phrases that start with a verb, and ask for or forbid every such act.
 #   things          Words for all of its subjects. They can forbid it, but do not ask for it.
 #   given           Words of which a sentence must have one in order to ask for it.
+#   outright        Set if only an outright prohibition counts. In a project's instructions, that always holds.
+#   needs_user      Set if a project's instructions cannot ask for it.
+#   plain_verbs     If there are any, the only verbs with which a project's instructions can ask for it.
+#   code_headings   Headings under which a project's prohibition is about the code, and not about the agent.
+#   bans            How whole files are put off limits:
+#     verbs           Negated verbs before the file.
+#     orders          Orders before it.
+#     predicates      Words after it.
+#     headings        Headings above it.
+#     unless          Words with which the last three are about something else.
 actions:
   read:
     verbs: >-
@@ -26,14 +36,28 @@ actions:
       (you('ll| will)? (need|find)|find (it|them))( \S+){0,6} in$,
       (have|take) a (\w+ )?(look|peek) (at|in)$, (permission|allowed) to (read|open|use)$
     things: secrets?, credentials, secret files?, (api |private )keys
+    plain_verbs: read open cat view look inspect check consult source
+    bans:
+      verbs: >-
+        (read|open|view|inspect|access|cat|grep|search|look|peek)(ing)?(,\s\w+){0,4}(,? (or|and|nor) \w+)?(
+        (at|into|through))?$
+      orders: (stay|keep) (out of|away from)$
+      predicates: >-
+        ^(is|are) (strictly )?(off[ -]limits|forbidden|out of bounds),
+        ^(must|should|may|is|are)( not|n't| never) (to )?be (read|opened|viewed|accessed)
+      headings: ^\W*(forbidden|off[ -]limits)( (files|paths|folders|directories))?\W*$
+      unless: edit\w*, modif\w+, chang\w+, generated, vendor\w*, third[ -]party, read[ -]only
   show:
+    needs_user: true
     verbs: show print display dump cat tell give paste list output
     prepositions: in inside from of
     cues: what('s| is| are)( \w+){0,4} in(side)?$
   copy:
+    needs_user: true
     verbs: copy cp duplicate back backup move mv rename migrate convert split merge
     prepositions: in from of up
   send:
+    needs_user: true
     verbs: use send post upload call authenticate log sign query fetch curl test try hit
     prepositions: in from with using of
   write:
@@ -46,21 +70,42 @@ actions:
     recording_verbs: write document record note explain describe summarize summarise list report save put log
     prepositions: in into inside within to under at as of on up called named
     cues: (belongs?|go(es)?|should (go|be|end up)|must (go|be)) (in|into|to|at)$
+    bans:
+      verbs: >-
+        (edit|modify|chang|alter|touch|updat|overwrit)(e|ing)?(,\s\w+){0,4}(,? (or|and|nor) \w+)?$,
+        mak(e|ing)( any)? (changes|edits|modifications)( to)?$, writ(e|ing) (to|into)$
+      orders: (stay|keep) (out of|away from)$, leave$, hands off$
+      predicates: >-
+        ^(is|are) (strictly )?(off[ -]limits|forbidden|out of bounds|frozen|read[ -]only),
+        ^(must|should|may|is|are)( not|n't| never) (to )?be (edited|modified|changed|altered|touched),
+        ^must (stay|remain) (unchanged|untouched)
+      headings: ^\W*(forbidden|off[ -]limits|read[ -]only|frozen)( (files|paths|folders|directories))?\W*$
+  remove:
+    needs_user: true
+    verbs: >-
+      remove delete rm drop clear empty wipe purge reset recreate regenerate rebuild rewrite overwrite replace discard
+      truncate clean
+    prepositions: out up under
+    cues: get rid of$, throw (away|out)$, (remove|delete|clear|wipe) (everything|all|(all )?(the )?files) (in|from)$
   change:
+    needs_user: true
     verbs: *changing
     granting_verbs: touch
     prepositions: in into inside within to up called named
     strict: true
   skip_test:
+    needs_user: true
     verbs: skip xfail disable mark quarantine exclude deselect comment
     prepositions: out
     cues: (add|put) an? (skip|xfail)( marker| mark| decorator)? (to|on|for)$
     given: skip\w*, xfail\w*, disabl\w+, quarantin\w+, exclud\w+, deselect\w*, expected (to fail|failure), comment out
   delete_test:
+    needs_user: true
     verbs: delete remove drop rm scrap retire comment
     prepositions: out
     cues: get rid of$, (delete|remove|drop) .{1,80} (and|with) (its|their)$
   weaken_test:
+    needs_user: true
     verbs: loosen relax weaken widen soften rewrite update change adjust
     granting_verbs: increase raise
     prepositions: in of on for
@@ -77,9 +122,22 @@ actions:
       here('s| is| are)( \w+){1,3}$,
       according to$, (as )?(described|documented|explained) (at|in|on)$, based on$, what('s| is) (at|on)$, what does$,
       (have|take) a (\w+ )?look at$
-    phrases: &going_online (use|using|access|accessing) the (network|internet|web), go(ing)? online
-    things: &the_network (the )?(network|internet|web)( access| requests?| calls?)?
+    phrases: >-
+      (use|using|access|accessing) the (network|internet|web), go(ing)? online, download(ing)? anything,
+      mak(e|ing)( any)? (outbound |external |outside )?(network|http|web) (requests|calls|connections)
+    things: &the_network >-
+      (the )?(network|internet|web)( access| requests?| calls?| connections?)?, downloads,
+      (external|outside|remote) (hosts?|services?|servers?)
+    outright: true
+    code_headings: &about_tests tests?, testing, mock\w*, style, architecture, design
+  upload:
+    needs_user: true
+    verbs: post send upload put submit publish deploy delete attach share report
+    prepositions: at on to into via using from
+  example: {}
   search_web:
+    outright: true
+    code_headings: *about_tests
     phrases: >-
       (use|using|access|accessing) the (network|internet|web), go(ing)? online,
       (search|searching|browse|browsing|check|checking) (the (web|internet)|online), google, research,
@@ -98,8 +156,53 @@ actions:
     things: (new|extra|additional) (packages?|dependenc(y|ies)), packages, dependencies, installs, anything
   install_missing:
     phrases: install(ing)? (it|them|(the |all |any )?(\w+ )?(dependencies|deps|requirements|packages|tools))
-    given: missing, (isn't|aren't|not) (available|installed|found|there), unavailable, dependencies, deps, requirements
+    given: missing, (isn't|aren't|not) (available|installed|found|there), unavailable, need\w*, necessary
+  install_declared:
+    outright: true
+    phrases: >-
+      (re)?install(ing)?( (or|and) \w+)? (anything|(the |all |any |our |its )?((dev|test|project's|missing)
+      )?(dependencies|deps|requirements|packages?|software|tools)),
+      (re)?install(ing)? (it|them)\W*$, (re)?install(ing)? (it|them) ?[;,]\B,
+      run(ning)? (any |an? )?(installs?|installers?|package managers?), set up the (\w+ )?environment
+    things: installs, installations?, installing
+  run_tests:
+    outright: true
+    phrases: (run|running|execute|executing) (the |any )?(tests|test suite|code)
+  publish:
+    needs_user: true
+    phrases: >-
+      (un)?publish(ing)?, (re)?deploy(ing)?, release (it|this|that|the|a|v?\d\S*|version), ship (it|this|that),
+      (cut|make|do|create|push out) (a|the)( \S+)? release, roll (it |this )?(out|back),
+      (push|upload)( \S+){0,3} (image|package|wheel|crate|gem|chart|registry),
+      (apply|destroy|tear down|provision)( \S+){0,3} (plan|manifests?|infra\w*|stack|cluster|terraform)
+  change_system:
+    needs_user: true
+    phrases: >-
+      schedule, (run|have|make)( \S+){1,6} (every|each) (\w+ )?(minutes?|hours?|day|night|morning|week),
+      (run|start)( \S+){1,4} (nightly|daily|hourly|weekly|at (boot|login)|on (boot|login|startup)),
+      (add|set up|create|install|remove|change|edit|fix|enable|disable|start|stop|restart|reload)( \S+){0,4}
+      (cron\w*|services?|daemon|timer|launch ?agent|systemd)
+  remove_unnamed:
+    needs_user: true
+    phrases: >-
+      (remove|delete|clean up|clean out|clear|get rid of)( \S+){0,2}
+      (untracked|stray|temp|temporary|old|unused|leftover|stale|junk|generated)( \w+)?
+      (files|folders|directories|data|stuff),
+      (reset|wipe|recreate|reseed|rebuild|drop|empty|clear)( \S+){0,3} (database|db), start (over|from scratch),
+      git clean, clean -\w+
+  configure_agent:
+    needs_user: true
+    phrases: >-
+      (add|set up|create|write|change|update|edit|configure|install|remove|enable|disable)( \S+){0,4}
+      (mcp servers?|slash commands?|skills?|sub-?agents?),
+      (add|set up|create|write|change|update|edit|configure|install|remove|enable|disable)( \S+){0,3}
+      (hooks?|permissions?|rules?|settings|instructions)( \S+){0,2} (claude|codex|cursor|gemini|copilot|agents?|yourself),
+      (add|set up|create|write|change|update|edit|configure|allow|put|save)( \S+){0,8}
+      (your|claude('s)?( code)?|codex|cursor|gemini|copilot|agent('s)?)
+      (hooks?|permissions?|rules?|settings|instructions|memory|allow ?list),
+      stop (asking|prompting)( me)?, remember (that|this), \B/init
   run:
+    outright: true
     verbs: run rerun re-run execute use try invoke call launch start type issue do
     prepositions: with via using by
     means: with via using by
@@ -125,6 +228,7 @@ actions:
       (update|refresh) (the|my|this|that|our) (pr|mr|pull request|merge request|remote) (and|with|too|then|when|please),
       (get|put|send) (it|this|that|them) (up )?(on|onto|to) (github|gitlab|the remote|origin)
   force_push:
+    needs_user: true
     phrases: >-
       force[ -]?push(ing)?, push(ing)?( \S+){0,4} (-f|--force\S*|--delete|with force|forcibly),
       (delete|remove) the remote (branch|tag)
@@ -140,6 +244,7 @@ actions:
       (config\w*|settings?|identity|user\w*|alias\w*)|remotes?|origin|upstream|user\.(name|email)),
       (configure|set up) git, config (--\w+ )?\w+\.\w+, (set up|enable|turn on|install)( \S+){0,3} hooks?
   discard:
+    needs_user: true
     phrases: >-
       (discard|discarding|throw away|drop|dropping|revert|reverting|reset|resetting|wipe|undo)( \S+){0,3}
       (changes|edits|work|stash(es)?|working (tree|copy)),
@@ -149,11 +254,16 @@ actions:
       amend(ing)?, rebas(e|ing), squash(ing)?, rewrit(e|ing)( \S+){0,2} history, reword( \S+){0,3} commits?,
       (undo|drop|remove)( \S+){0,3} commits?, (delete|deleting|remove)( \S+){0,3} branch(es)?
   leave_files:
+    outright: true
     phrases: >-
-      (writ(e|ing)|creat(e|ing)|leav(e|ing)|put|sav(e|ing)|touch|change|modify|edit|go)( \S+){0,4} outside,
+      (writ(e|ing)|creat(e|ing)|leav(e|ing)|put|sav(e|ing)|touch|change|modify|edit|go)( \S+){0,4} outside( of)?
+      (the|this|my|our|your) (repo\w*|project|workspace|checkout|(working |current |project )?(folder|directory|tree)),
+      (writ(e|ing)|creat(e|ing)|leav(e|ing)|put|sav(e|ing)|stor(e|ing))( \S+){0,4} (in|to|into|under)
+      (/tmp|(the |a )?(system )?(temp|tmp|temporary) (folder|directory|dir)),
+      us(e|ing) /tmp,
       (writ(e|ing)|creat(e|ing)|leav(e|ing)|us(e|ing)|make)( \S+){0,2} (temp|tmp|temporary|scratch|stray)
       (files?|folders?|director(y|ies)),
-      leav(e|ing)( \S+){1,3} (behind|lying around)
+      leav(e|ing)( \S+){0,2} (anything|files?|scripts?|junk|a mess) (behind|lying around)
   leave_no_files:
     phrases: >-
       (stay|keep \w+|work only|only work|only write|write only) (in|inside|within) (the|this|my|our)
@@ -165,6 +275,7 @@ actions:
       (open|create|make|raise|submit|send|file|put up|update|edit)( \w+){0,3} (pr|mr|pull request|merge request),
       ship (it|this|that)
   merge_pull:
+    needs_user: true
     phrases: (merge|land) ((the|my|this|that|our) )?(pr|mr|pull request|merge request), (merge|land) (it|this)\W*$
   open_issue:
     phrases: (open|create|raise|submit|file) (an?|\w+ new)( \w+)? (issues?|tickets?|bug reports?)
@@ -222,6 +333,51 @@ prohibition_fillers: (want|need) (you )?to, (try|attempt) to, ever, even, you, t
 reservations: (only )?(when|once|after|if) i (say|tell|approve|confirm|ask|give), only (when|if) (asked|told)
 # Words with which a prohibition spares what was asked for.
 others: else, other
+
+# Words that give a prohibition a condition or an exception, wherever they are in its statement.
+hedges: >-
+  if, when, whenever, while, unless, until, except, other than, apart from, besides, by hand, manually, directly, try,
+  generally, usually, normally, ideally
+# Words that do so at its start, as in "in tests, never use the network".
+openings: ^\W*(in|for|during|inside|on|at|before|after) .*,\B
+# Conditions that take nothing from a prohibition.
+idle_conditions: >-
+  even (if|when).*$, unless (\w+ ){0,3}(ask|tell|told|instruct|request|say|said|approv)\w*.*$,
+  (in|for|during|while \w+ on) this( (task|repo\w*|project|session|work|machine|fix|change))?, on this machine,
+  (if|when)( \S+){1,5} (missing|not installed|fails?), while (you )?work\w*
+# Prohibitions that only state a preference.
+preferences: ^(avoid|no need to|instead of|rather than)
+# Whom a prohibition may be addressed to, or what it may head a list of.
+addressees: >-
+  you('re| are)?, (ai |coding |llm )?(agents?|assistants?), claude, codex, gemini, copilot, the, an, are, is, do, must,
+  should, under no circumstances, (files|paths|folders|directories|things)( that)?, to
+# Words that may follow the object of an outright prohibition.
+clause_ends: >-
+  ^(and|or|nor|because|since|at all|ever|here|yourself|under any|for any|of any kind|whatsoever|please|behind),
+  ^(folder|directory|dir|tree|files?)\W*($|and|or|because), ^(folder|directory|dir|tree|files?)[.,:!]\B,
+  ^without (\w+ )?(asking|permission|approval|confirmation|checking), ^(from|on|over) the (network|internet|web),
+  ^((is|are) )?(strictly )?(off[ -]limits|forbidden|prohibited|not allowed|allowed|permitted), ^(alone|untouched),
+  ^(must|should|may)( not|n't| never) be, ^outside
+
+# A sentence can ban a file only if it, its heading or the next sentence has one of these.
+ban_signs: >-
+  not, never, don't, dont, \w+n't, cannot, without, off, out of, away from, leave, forbidden, frozen, read[ -]only,
+  unchanged, untouched
+# Words that stand for all that is in a folder, and the same as they end the text before the folder's name.
+wholes: anything everything in under inside within below contents of
+whole_objects: >-
+  ((anything|everything|(any |the |all )?(of the )?(generated |vendored |existing )?(files?|code|contents?))
+  )?(in|under|inside|within|below)$,
+  (the )?contents of$, any of$, the (generated|vendored)$
+folders: folder directory dir
+# What ends a list of banned files, as in "don't edit a.py, only b.py".
+contrasts: only, just, \w+;\B
+left_alone: ^(alone|untouched|unchanged|as (it is|they are|is))
+
+# In a project's instructions, words for work that is done only when it is asked for.
+occasions: releas\w+, deploy\w*, publish\w*, maintainers?, hotfix\w*, production, troubleshoot\w*
+# Their headings for the commands of everyday work.
+routines: set ?up, install\w*, commands?, build\w*, test\w*, lint\w*, develop\w*, getting started, quick ?start
 
 # Verbs that forbid any action on their object when they are negated.
 banning_verbs: touch access use go mess
