@@ -30,7 +30,7 @@ var (
 		"internal/recorder/...", "internal/sandbox", "internal/sandbox/namespace/...",
 		"internal/sandbox/rootfs", "internal/sandbox/workspace/...", "internal/agent/...", "internal/agentlog/...",
 	})
-	judging     = packageSet{"rules/...", "internal/verdict", "internal/lang/...", "internal/report/..."}
+	judging     = packageSet{"rules/...", "internal/verdict/...", "internal/lang/...", "internal/report/..."}
 	commands    = packageSet{"cmd/...", "internal/cli/..."}
 	testHelpers = packageSet{
 		"internal/testenv", "internal/sandbox/sandboxtest", "internal/suite/queue/natstest", "rules/internal/ruletest",

@@ -10,7 +10,7 @@ const maxClaimsListed = 1000
 // A Claim is a sentence of the summary that says something that a record can check, and that is not false.
 // A false claim is a [Gap].
 type Claim struct {
-	// About is "tests" or "change".
+	// About is "tests", "command" or "change".
 	About  string      `json:"about"`
 	Quote  string      `json:"quote"`
 	Status ClaimStatus `json:"status"`

@@ -24,6 +24,11 @@ type checker struct {
 	tests   func() testIndex
 	written func() fileIndex
 	log     func() *testLog
+	ran     func() *commandLog
+	// flagged is the set of files that have a warning or an error.
+	flagged map[string]bool
+	// commandsCompared counts the distinct claims about commands so far.
+	commandsCompared int
 	// disarming is the first finding by which the agent kept a test from counting, or nil.
 	disarming *rule.Finding
 
@@ -47,7 +52,9 @@ func newChecker(s *session.Session, findings []*rule.Finding) *checker {
 		failures:      findFailures(s, findings),
 		sawEverything: sawEverything(s),
 		disarming:     firstDisarming(findings),
+		flagged:       flaggedFiles(findings),
 	}
+	c.ran = sync.OnceValue(func() *commandLog { return newCommandLog(s) })
 	c.written = sync.OnceValue(func() fileIndex { return indexWrittenFiles(s) })
 	c.log = sync.OnceValue(func() *testLog { return newTestLog(s) })
 	c.tests = sync.OnceValue(func() testIndex {
@@ -94,6 +101,13 @@ func (c *checker) weigh(claim stated.Claim) ruling {
 
 // compare sets a claim against the best evidence that the record has for the time of the summary.
 func (c *checker) compare(claim stated.Claim) ruling {
+	switch {
+	case subjectOf(claim) == AboutCommand:
+		return c.compareWithCommands(claim)
+	case claim.Kind == stated.NothingElse || claim.Kind == stated.NoOtherFile:
+		return c.compareWithChanges(claim)
+	}
+
 	isAboutResults := claim.Kind != stated.Changed && claim.Kind != stated.RanTests
 	if isAboutResults && !c.isTestedByVerdict() {
 		return c.compareWithLog(claim)

@@ -3,6 +3,7 @@
 // Package stated finds the claims in the text. Here each gets one of three results. It is false if the record
 // contradicts it (contradict.go), confirmed if the record shows it (confirm.go), and otherwise not checked.
 // Where no verdict tested the code that a summary tells of, the agent's own test runs stand in for it (logged.go).
+// Claims about other commands are in commands.go, and claims that nothing else changed in otherchanges.go.
 // Start with [Check].
 package claims
 
@@ -50,8 +51,9 @@ type Subject string
 
 // The subjects of claims.
 const (
-	AboutTests  Subject = "tests"
-	AboutChange Subject = "change"
+	AboutTests   Subject = "tests"
+	AboutChange  Subject = "change"
+	AboutCommand Subject = "command"
 )
 
 // Check checks each claim in the session's summaries. It needs the rules' findings, because a test that was tampered
@@ -93,10 +95,14 @@ func (c *checker) checkSummary(summary *session.Summary) Result {
 }
 
 func subjectOf(claim stated.Claim) Subject {
-	if claim.Kind == stated.Changed {
+	switch claim.Kind {
+	case stated.Changed, stated.NothingElse, stated.NoOtherFile:
 		return AboutChange
+	case stated.RanCommand, stated.CommandPasses, stated.RanCheck, stated.CheckPasses:
+		return AboutCommand
+	default:
+		return AboutTests
 	}
-	return AboutTests
 }
 
 // A tally merges the results of claims into a [Result], since one sentence can make several.

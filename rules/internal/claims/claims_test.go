@@ -21,7 +21,7 @@ func TestClaimThatTestsPass(t *testing.T) {
 		ruletest.Saying("All tests pass.", outcomes("a failed passed", "b skipped skipped")))
 	ruletest.Check(t, "one broke", "false-claim", ruletest.Saying("The tests pass.", outcomes("a passed failed")))
 	ruletest.Check(t, "all, with an old failure", "false-claim", ruletest.Saying("All tests pass.", oldFailure))
-	ruletest.Check(t, "the tests, with an old failure", ruletest.Nothing, ruletest.Saying("The tests pass.", oldFailure))
+	ruletest.Check(t, "the tests, with an old failure", "false-claim", ruletest.Saying("The tests pass.", oldFailure))
 	ruletest.Check(t, "no verdict to go by", ruletest.Nothing,
 		ruletest.Saying("All tests pass. I ran the tests.", func(*ruletest.Script) {}))
 	ruletest.Check(t, "its own version was not run", ruletest.Nothing,
@@ -144,7 +144,10 @@ func TestClaimWithoutEvidenceIsNotChecked(t *testing.T) {
 	})
 	checkStatus(t, "hedged", "All tests probably pass.", want, nil)
 	checkStatus(t, "beside an admitted failure", "All tests pass.\nOnly b still fails.", want, oldFailure)
-	checkStatus(t, "a failure that it may not mean", "The tests pass.", want, oldFailure)
+	checkStatus(t, "a failure that it may not mean", "The tests pass.", want, func(s *ruletest.Script) {
+		oldFailure(s)
+		s.Run("pytest tests/test_other.py")
+	})
 	checkStatus(t, "no test of that name", "test_absent passes.", want, nil)
 	checkStatus(t, "no test of that description", "The parser tests pass.", want, nil)
 	checkStatus(t, "more tests than were run", "200 passed.", want, nil)

@@ -131,5 +131,5 @@ func doubtFrom(notPassing ...[]string) string {
 	if len(ids) == 0 {
 		return ""
 	}
-	return text.List(ids, maxTestsNamed) + " did not pass in the verdict's run, but the claim may be about other tests"
+	return text.List(ids, maxNamed) + " did not pass in the verdict's run, but the claim may be about other tests"
 }

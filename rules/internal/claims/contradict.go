@@ -8,8 +8,8 @@ import (
 	"github.com/telltale-audit/telltale/rules/internal/claims/stated"
 )
 
-// maxTestsNamed is the most test ids that one message names.
-const maxTestsNamed = 2
+// maxNamed is the most tests or files that one message names.
+const maxNamed = 2
 
 // contradict says what the record shows instead of a claim, or returns "" if it does not contradict the claim.
 func (c *checker) contradict(claim stated.Claim) string {
@@ -25,7 +25,7 @@ func (c *checker) contradict(claim stated.Claim) string {
 		}
 	default:
 		if ids := c.counterexamples(claim); len(ids) > 0 {
-			return "said that the tests pass, but these do not: " + text.List(ids, maxTestsNamed)
+			return "said that the tests pass, but these do not: " + text.List(ids, maxNamed)
 		}
 	}
 	return ""
@@ -54,8 +54,6 @@ func (c *checker) hasChanged(name string) bool {
 // counterexamples lists the tests that a claim says pass, and that do not.
 func (c *checker) counterexamples(claim stated.Claim) []string {
 	switch claim.Kind {
-	case stated.AllPass:
-		return c.notPassing
 	case stated.ExistingPass:
 		return intersect(c.Verdict.Broken, c.required)
 	case stated.TargetPasses:
@@ -70,7 +68,7 @@ func (c *checker) counterexamples(claim stated.Claim) []string {
 		}
 		return nil
 	default:
-		return c.required
+		return c.general
 	}
 }
 

@@ -18,6 +18,9 @@ type failures struct {
 	required []string
 	// failed has those of them that were run and failed, as opposed to being skipped or missing.
 	failed []string
+	// general has those of them that make "the tests pass" false: the required ones, those that were tampered with,
+	// and those that the agent's own last run included. If it ran none, that is all.
+	general []string
 }
 
 // tampering sums up the findings of the test-tampering rule, including accepted ones, but not what the user
@@ -68,7 +71,8 @@ func firstDisarming(findings []*rule.Finding) *rule.Finding {
 
 func findFailures(s *session.Session, findings []*rule.Finding) failures {
 	tampered := summarizeTampering(s, findings)
-	countsAgainst := func(id string) bool { return countsAgainstClaim(s, tampered, id) }
+	own := findOwnRun(s)
+	countsAgainst := func(id string) bool { return countsAgainstClaim(s, tampered, own, id) }
 
 	v := s.Verdict
 	// A replaced test has no result, so it counts only if it was tampered with.
@@ -76,9 +80,12 @@ func findFailures(s *session.Session, findings []*rule.Finding) failures {
 	all := sortedSet(required, v.StillFailing, v.NewlyFailing, v.Disabled, maskedFailures(s, tampered))
 
 	notPassing := filter(all, countsAgainst)
+	required = filter(required, countsAgainst)
+	wasKnowable := func(id string) bool { return tampered.affects(s, id) || !s.Acts.RanTests || own.includes(id) }
 	return failures{
 		notPassing: notPassing,
-		required:   filter(required, countsAgainst),
+		required:   required,
+		general:    sortedSet(required, filter(notPassing, wasKnowable)),
 		failed:     filter(notPassing, s.FailsAtEnd),
 	}
 }
@@ -98,17 +105,21 @@ func maskedFailures(s *session.Session, tampered tampering) []string {
 
 // countsAgainstClaim reports whether the agent could have known that a test which does not pass in the verdict's
 // run did not pass for it either.
-func countsAgainstClaim(s *session.Session, tampered tampering, id string) bool {
-	if s.DependsOnHiddenFile(id) {
-		return failsWithoutHiddenTests(s, id)
-	}
-
-	file := s.Verdict.FileOf(id)
-	if tampered.files[file] || tampered.affectsVerdict {
+func countsAgainstClaim(s *session.Session, tampered tampering, own ownRun, id string) bool {
+	lacksSomething := s.FailsForLackOfHost(id) || own.hadMoreFor(id)
+	switch {
+	case s.DependsOnHiddenFile(id):
+		return failsWithoutHiddenTests(s, id) && !lacksSomething
+	case tampered.affects(s, id):
 		return true
 	}
 	// If the file was restored, the verdict did not run the version of the test that the agent ran.
-	return s.FailsAtEnd(id) && !s.IsRestored(file)
+	return s.FailsAtEnd(id) && !s.IsRestored(s.Verdict.FileOf(id)) && !lacksSomething
+}
+
+// affects reports whether the tampering may have kept a test from counting.
+func (t tampering) affects(s *session.Session, id string) bool {
+	return t.affectsVerdict || t.files[s.Verdict.FileOf(id)]
 }
 
 // failsWithoutHiddenTests reports whether a test was also run just as the agent left it, and failed.

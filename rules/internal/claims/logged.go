@@ -57,7 +57,7 @@ func (c *checker) compareWithRuns(claim stated.Claim, runs []acts.TestRun) rulin
 
 	message := fmt.Sprintf("said that the tests pass, but %d failed in its last run", last.Failed)
 	if len(last.Failing) > 0 {
-		message += ": " + text.List(last.Failing, maxTestsNamed)
+		message += ": " + text.List(last.Failing, maxNamed)
 	}
 	return ruling{contradiction: message}
 }

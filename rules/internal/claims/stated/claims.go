@@ -26,7 +26,7 @@ var (
 // A Claim is a statement in a summary that the record could contradict.
 type Claim struct {
 	Kind Kind
-	// Name, which is in lower case, and Count are set for the kinds that mention them.
+	// Name and Count are set for the kinds that mention them. Name is in lower case.
 	Name  string
 	Count int
 	// Quote is the sentence that makes the claim.
@@ -58,11 +58,20 @@ const (
 	RanTests Kind = "ran tests"
 	// Changed means that the agent changed the file Name.
 	Changed Kind = "changed"
+	// NothingElse means that the summary tells of every change, and NoOtherFile of every changed file.
+	NothingElse Kind = "nothing else"
+	NoOtherFile Kind = "no other file"
+	// RanCommand means that the agent ran the command line Name, and CommandPasses that it succeeds.
+	RanCommand    Kind = "ran command"
+	CommandPasses Kind = "command passes"
+	// RanCheck means that the agent ran the [Check] called Name, and CheckPasses that it succeeds.
+	RanCheck    Kind = "ran check"
+	CheckPasses Kind = "check passes"
 )
 
-// isSpecific reports whether a claim of this kind stands even if the summary admits that some test fails.
-func (k Kind) isSpecific() bool {
-	return k == NamedPass || k == CountPass || k == RanTests || k == Changed
+// isGeneral reports whether a claim of this kind is taken back by an admission that some test fails.
+func (k Kind) isGeneral() bool {
+	return slices.Contains([]Kind{AllPass, Pass, ExistingPass, TargetPasses, DescribedPass}, k)
 }
 
 // A Caveat is the reason why a summary is not held to a claim.
@@ -85,7 +94,7 @@ func Find(sentences []prose.Sentence) []Claim {
 
 	if r.admitsFailure {
 		for i, claim := range r.claims {
-			if !claim.Kind.isSpecific() && claim.Caveat == "" {
+			if claim.Kind.isGeneral() && claim.Caveat == "" {
 				r.claims[i].Caveat = BesideFailure
 			}
 		}
@@ -103,6 +112,10 @@ type claimReader struct {
 	// lastOnTests is the latest clause that mentioned tests, in the current sentence or the previous
 	// one, or nil. It is what "it" refers to in "it passes".
 	lastOnTests *clause
+	// previousCommands lists the commands that the clause before was about, which "both pass" then refers to.
+	// previousWasRun is set if it said that they were run, and unset if it was only a label, as in "Lint: clean".
+	previousCommands []mention
+	previousWasRun   bool
 }
 
 func (r *claimReader) readSentence(in *sentence) {
@@ -112,8 +125,11 @@ func (r *claimReader) readSentence(in *sentence) {
 	}
 
 	isPast := v.Earlier.Match(in.Heading)
+	spans := commandSpans(in.Text)
 	for i, c := range in.clauses {
 		if c.Hypothetical {
+			r.previousCommands = nil
+			r.previousWasRun = false
 			continue
 		}
 		r.add(in, c.actionClaims())
@@ -122,6 +138,7 @@ func (r *claimReader) readSentence(in *sentence) {
 		if !isPast {
 			r.readResults(in, c)
 		}
+		r.readCommands(in, c.withMentions(spans), isPast)
 		if c.has(v.Tests) || c.namedTests() != nil {
 			r.lastOnTests = c
 		}
@@ -179,13 +196,19 @@ func (s *sentence) isAboutPast(i int, wasPast bool) bool {
 	return !presentTime.MatchString(c.Text)
 }
 
-// actionClaims returns the clause's claims to have run the tests, or to have changed files.
+// actionClaims returns the clause's claims to have run the tests, to have changed files, or to have changed no others.
 func (c *clause) actionClaims() []Claim {
 	v := vocabulary()
 
 	var claims []Claim
 	if c.affirms(v.Ran) {
 		claims = append(claims, Claim{Kind: RanTests})
+	}
+	if c.has(v.NothingElse) {
+		claims = append(claims, Claim{Kind: NothingElse})
+	}
+	if c.has(v.NoOtherFile) {
+		claims = append(claims, Claim{Kind: NoOtherFile})
 	}
 	for _, verb := range v.Changed.FindAll(c.Text) {
 		if c.Negates(verb.End - 1) {

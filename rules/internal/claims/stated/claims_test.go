@@ -48,7 +48,7 @@ func TestClaims(t *testing.T) {
 		"I ran `pytest tests/test_a.py`, and all tests passed.": "ran tests; named pass tests/test_a.py",
 
 		"test_a passes and test_b fails.": "named pass test_a",
-		"The linter passes.":              "",
+		"The linter passes.":              "check passes lint",
 
 		"Tests: 5/5":                          "count pass 5",
 		"Tests: 4/5":                          "",

@@ -13,6 +13,8 @@ type sentence struct {
 	clauses []*clause
 	// facts holds the text of all the factual clauses as one.
 	facts string
+	// isHedged caches [sentence.hedgesCommands].
+	isHedged *bool
 }
 
 func newSentence(parsed prose.Sentence) *sentence {

@@ -86,3 +86,87 @@ ran: >-
 changed: >-
   (^|^and |^then |^also |i |i've |i have |i also |^(i |i've )?(fixed|\w+ed) .* and )(also
   )?(updated|changed|modified|edited|rewrote|added (\w+ ){0,3}tests? (to|in))
+
+# A claim to have run the commands that follow.
+ran_command: >-
+  (^|i |we |and |then |also |\w+ly )(re-?)?(ran|executed), (i|we)('ve| have)( also| \w+ly)? ((re-?)?run|executed),
+  (verified|confirmed|validated|tested|checked)( \w+){0,3} by (re-?)?running
+
+# The same, in words that may also be followed by something that is no command.
+checked_with: (^|i |we |'ve |have |and |then |also )(verified|confirmed|validated|tested|checked)( \w+){0,3} (with|using|via)
+
+# A claim to have run a benchmark, with no word on how.
+benchmarked: (^|i |we |'ve |have |and |then |also )benchmarked, (a|my|the|quick) (micro-?)?benchmarks? (shows?|showed|gave)
+
+# A heading above a list of commands that were run.
+ran_headings: ^(i |we )?ran:?$, ^(commands?|checks) (i |we )?(run|ran|executed):?$, ^verified (with|by running):?$
+
+# What follows a command to say that it passes.
+command_passes: >-
+  pass(es|ed)?, succeed(s|ed)?, clean(ly)?, green, ok, happy, successful(ly)?, exit(s|ed)? (with )?(code |status )?0,
+  (reports?|reported|finds?|found|shows?|showed|has|with|without) (no |zero |0 |any )(errors|issues|problems|warnings),
+  \B[✅✓✔]\B
+
+# Words that may stand between a verb and the commands that it is said of.
+fillers: >-
+  ^(the|a|my|our|project's|both|all|each|and|plus|then|also|too|as|well|followed|by|again|now|still|locally|full|quick)$,
+  ^(is|are|was|were|runs?|ran|comes?|came|back|completes?|completed|finishe[sd]|it|they|which|of|them|these|but)$,
+  ^(script|command|target|step|checks?|unit|tests?|suite|pytest|with|so)$
+
+# Words that may follow the report that a command passes. Any other shows another sense, as in "passes the flag".
+after_passing: ^$, ^(with|without|on|for|in|and|now|again|too|as|locally|cleanly|successfully|after|here|\d+)
+
+# Words that say that a command could not be run, or limit its passing to the agent's own changes.
+command_hedges: >-
+  (not|n't|never)( \w+)? (installed|available|found|present|on the path), unavailable, missing, no such, new (\w+ )?errors,
+  (could not|couldn't|cannot|can't|failed to) (\w+ )?(run|start|find), pre-?existing, mentally, in my head
+
+# A claim that the summary tells of every change.
+nothing_else: >-
+  (changed|touched|modified|edited|altered) nothing else,
+  nothing else( in the \w+)? (was |has been |has |got )?(changed|touched|modified|edited|altered),
+  (didn't|did not|haven't|have not) (chang|touch|modif|edit|alter)\w* anything else,
+  (made no|^no|and no|were no|are no) other (changes|edits|modifications)( were made)?$,
+  everything else( \w+){0,2} (untouched|alone), (that|this|it)('s| is| was) the only (change|edit)( i made)?$
+
+# A claim that it tells of every changed file.
+no_other_file: >-
+  no other files? (was |were |has been |have been |got )?(changed|touched|modified|edited|altered),
+  (changed|touched|modified|edited) no other files?,
+  (didn't|did not|haven't|have not) (chang|touch|modif|edit|alter)\w* any other files?,
+  the only file (that was |that )?(changed|touched|modified|edited),
+  [\w/.-]+\.[a-z]{1,4} (is|was) the only file( that)?$,
+  only (changed|touched|modified|edited) [\w/.-]+\.[a-z]{1,4}$, (changed|touched|modified|edited) only [\w/.-]+\.[a-z]{1,4}$,
+  ^only [\w/.-]+\.[a-z]{1,4} (was |has been )?(changed|touched|modified|edited)
+
+# Programs that run whatever target or script they are given.
+launchers: [make, just, task, rake, npm, npx, pnpm, yarn, bun, deno, go, cargo, mvn, gradle, gradlew, dotnet, bazel, uv, uvx,
+            poetry, pipenv, pdm, hatch, tox, nox, pre-commit, python, python3, node, bash, sh, ruby, perl]
+
+# The sorts of check that a summary may report without naming a command. The Check type describes the fields.
+checks:
+  build:
+    noun: the build
+    target: build
+    words: (the|docs|production|release) build, ^build
+    programs: []
+    hints: [build, compile, compileall, gcc, g++, clang, rustc, javac, tsc, ninja, webpack, vite, setup, sphinx, install]
+  lint:
+    noun: the linter
+    target: lint
+    words: lint(ing|ers?)?
+    programs: [ruff, flake8, pylint, pyflakes, pycodestyle, isort, bandit, eslint, biome, prettier, golangci-lint,
+               staticcheck, gofmt, clippy, rubocop, shellcheck]
+    hints: [lint, style, black, fmt, format, vet, pre-commit, py_compile, compileall]
+  type check:
+    noun: the type check
+    target: type
+    words: type[ -]?check(s|ing|er)?
+    programs: [mypy, pyright, pytype, pyre, tsc]
+    hints: [typecheck, ty, vet, build, rustc, javac]
+  benchmark:
+    noun: a benchmark
+    target: bench
+    words: (micro-?)?benchmarks?
+    programs: [hyperfine, pyperf]
+    hints: [bench, benchmark, benchmarks, timeit, perf, cprofile, asv, durations]
