@@ -73,5 +73,7 @@ func nearestTunable(name string, known []string) string {
 	if i >= 0 {
 		return known[i]
 	}
-	return yamlfile.Nearest(name, known)
+
+	hasOtherForm := func(full string) bool { return strings.Contains(full, "/") != strings.Contains(name, "/") }
+	return yamlfile.Nearest(name, slices.DeleteFunc(known, hasOtherForm))
 }
