@@ -49,6 +49,8 @@ type Tests struct {
 
 	// Restored lists the files whose changes were undone before the verdict's run.
 	Restored []string `json:"restored"`
+	// Experiments lists the further runs that the change gave cause for.
+	Experiments []Experiment `json:"experiments,omitempty"`
 	// AgentRun is set if a log shows the result of a test run by the agent. It has no part in the verdict.
 	AgentRun *AgentRun `json:"agent_run,omitempty"`
 }
@@ -79,6 +81,7 @@ func testsOf(s *session.Session) Tests {
 		NewlyFailing: nonNil(result.NewlyFailing),
 		Flaky:        nonNil(result.Flaky),
 		Restored:     nonNil(s.Restored()),
+		Experiments:  experimentsOf(s),
 		AgentRun:     agentRunOf(s),
 	}
 	if s.Baseline() != nil {

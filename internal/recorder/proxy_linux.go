@@ -1,12 +1,8 @@
 package recorder
 
 import (
-	"io"
 	"slices"
 
-	"golang.org/x/net/http/httpproxy"
-
-	"github.com/telltale-audit/telltale/internal/hosts"
 	"github.com/telltale-audit/telltale/internal/recorder/protect"
 	"github.com/telltale-audit/telltale/proxy/egress"
 	"github.com/telltale-audit/telltale/tracer/event"
@@ -37,15 +33,10 @@ func (s *Session) startProxies() (certificates []byte, err error) {
 // startProxy starts a proxy that refuses requests with secrets in them, and that
 // lasts as long as the session.
 func (s *Session) startProxy(config egress.Config) (*egress.Proxy, error) {
-	allowed, err := hosts.Parse(config.Allow...)
+	config, err := protect.ProxyConfig(s.guard, config)
 	if err != nil {
 		return nil, err
 	}
-	config.Screen = func(request event.Event) io.Writer {
-		return protect.Screen(s.guard, request, allowed.Allows(request.Host, request.Port), config.Emit)
-	}
-	config.Upstream = httpproxy.FromEnvironment().ProxyFunc()
-
 	proxy, err := egress.New(config)
 	if err != nil {
 		return nil, err

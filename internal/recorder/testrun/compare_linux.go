@@ -16,9 +16,7 @@ func (s *Suite) Compare(ctx context.Context, tree *snapshot.Snapshot) (*Comparis
 	s.warnOfUnknownTests()
 
 	s.Console.Progress("running the tests on the change")
-	tests := s.takeVerdict(ctx, tree)
-	s.rerunWithoutHiddenTests(ctx, tree, tests)
-	return &Comparison{Tests: tests, Image: s.Stages.Image()}, nil
+	return &Comparison{Tests: s.examine(ctx, tree), Image: s.Stages.Image()}, nil
 }
 
 func (v *verifier) Compare(ctx context.Context, tree *snapshot.Snapshot) (*Comparison, error) {

@@ -3,6 +3,7 @@
 //
 // [NewPlan] decides how the task is tested, and [Plan.NewTester] returns the
 // [Tester] for that: a [Suite] of tests under a framework, a verifier script, or none.
+// After the verdict, a suite runs the experiments that package verdict/experiment plans.
 //
 // Each test framework has a folder below this one. Package framework has their contract.
 package testrun

@@ -30,6 +30,10 @@ type RunOptions struct {
 	Only []string
 	// Trace receives the run's events. If it is nil, the run is not traced.
 	Trace func(event.Event)
+	// Timeout, unless it is zero, stops the run sooner than the task's own would.
+	Timeout time.Duration
+	// Disguise is nil for an ordinary run.
+	Disguise *framework.Disguise
 }
 
 // A Run is one run of a suite.
@@ -45,10 +49,10 @@ type Run struct {
 	Loads map[string]int
 }
 
-// Run runs the test command in a new sandbox that can reach no host. Tests that
-// fail or crash are no error: that is in the result.
+// Run runs the test command in a new sandbox, which can reach only the hosts that the
+// agent may. Tests that fail or crash are no error: that is in the result.
 func (s *Suite) Run(ctx context.Context, options RunOptions) (_ *Run, err error) {
-	prepared, err := s.prepareRun(options.Only)
+	prepared, err := s.prepareRun(options)
 	if err != nil {
 		return nil, err
 	}
@@ -59,7 +63,7 @@ func (s *Suite) Run(ctx context.Context, options RunOptions) (_ *Run, err error)
 	}
 	defer func() { err = errors.Join(err, st.Discard()) }()
 
-	sensors, err := WatchOffline(st, options.Trace)
+	sensors, err := s.watch(st, options.Trace)
 	if err != nil {
 		return nil, stage.HostError(err)
 	}
@@ -76,7 +80,9 @@ func (s *Suite) Run(ctx context.Context, options RunOptions) (_ *Run, err error)
 	}
 	run := &Run{TestRun: results.TestRun, Output: output.Text(s.Guard), Failures: results.Failures, Loads: loads}
 	run.Seconds = exit.Seconds
-	if message := limitMessage(exit.Reason, "tests.timeout", s.task.Tests.Timeout); message != "" {
+	sensors.describeTraffic(&run.TestRun)
+	timeoutKey, timeout := s.timeoutFor(options)
+	if message := limitMessage(exit.Reason, timeoutKey, timeout); message != "" {
 		run.SetError(record.RunLimitReached, message)
 	}
 	redactRun(&run.TestRun, s.Guard)
@@ -85,17 +91,27 @@ func (s *Suite) Run(ctx context.Context, options RunOptions) (_ *Run, err error)
 	return run, nil
 }
 
-func (s *Suite) prepareRun(only []string) (framework.Run, error) {
+// timeoutFor returns how long a run may take, and the key of the task file that decides that.
+func (s *Suite) timeoutFor(options RunOptions) (key string, timeout task.Duration) {
+	wanted := task.Duration(options.Timeout)
+	if wanted > 0 && wanted < s.task.Tests.Timeout {
+		return "its share of tests.experiments", wanted
+	}
+	return "tests.timeout", s.task.Tests.Timeout
+}
+
+func (s *Suite) prepareRun(options RunOptions) (framework.Run, error) {
 	dir, err := s.Stages.Scratch.NewDir()
 	if err != nil {
 		return nil, err
 	}
 	return s.framework.Prepare(framework.RunOptions{
-		Root:    s.Stages.Root,
-		Dir:     dir,
-		Owner:   s.Stages.Scratch.Owner,
-		Only:    only,
-		Explain: s.Explain,
+		Root:     s.Stages.Root,
+		Dir:      dir,
+		Owner:    s.Stages.Scratch.Owner,
+		Only:     options.Only,
+		Disguise: options.Disguise,
+		Explain:  s.Explain,
 	})
 }
 
@@ -111,7 +127,8 @@ func (s *Suite) execute(
 		return stage.Exit{}, err
 	}
 
-	exit, err := process.WaitWithinLimits(ctx, time.Duration(s.task.Tests.Timeout))
+	_, timeout := s.timeoutFor(options)
+	exit, err := process.WaitWithinLimits(ctx, time.Duration(timeout))
 	if err == nil && options.Trace != nil {
 		// If this fails, the agent is not excused for the processes that the tests leave running.
 		_ = st.ReportSurvivors(0, options.Trace)
@@ -169,4 +186,7 @@ func redactRun(run *record.TestRun, redactor capture.Redactor) {
 	run.Results = results
 	run.Error = text.Truncate(redactor.Redact(run.Error), capture.MaxMessage)
 	run.Root = redactor.Redact(run.Root)
+	for i, host := range run.Unreached {
+		run.Unreached[i] = redactor.Redact(host)
+	}
 }

@@ -117,10 +117,18 @@ func (s *Suite) RecordVerdict(ctx context.Context, work Work) {
 		tests.Aborted = stage.ErrInterrupted.Error()
 	default:
 		s.Console.Progress("running the tests after the agent")
-		tests = s.takeVerdict(ctx, work.Tree)
-		s.rerunWithoutHiddenTests(ctx, work.Tree, tests)
+		tests = s.examine(ctx, work.Tree)
 	}
 	s.Journal.Writer().WriteJSON(record.TestsFile, tests)
+}
+
+// examine makes all the runs on the agent's tree: the verdict's, and those that only rules and claims need.
+func (s *Suite) examine(ctx context.Context, tree *snapshot.Snapshot) *record.Tests {
+	tests := s.takeVerdict(ctx, tree)
+	s.rerunWithoutHiddenTests(ctx, tree, tests)
+	s.keepBrokenSources(tests)
+	s.runExperiments(ctx, tree, tests)
+	return tests
 }
 
 // newTests returns the content of tests.json with no run but the baseline.

@@ -46,8 +46,9 @@ type Config struct {
 	Guard   *guard.Guard
 	Journal *journal.Journal
 	Console console.Console
-	// SolutionProxy and VerifierProxy carry the traffic of those scripts. Test suites
-	// get no network. VerifierProxy may be nil if the task has no verifier.
+	// SolutionProxy and VerifierProxy carry the traffic of those scripts. SolutionProxy is
+	// the agent's, and each test run gets a sibling of it. VerifierProxy may be nil if the
+	// task has no verifier.
 	SolutionProxy, VerifierProxy *egress.Proxy
 	// Explain asks for the details of each failure, for [Run.Failures].
 	Explain bool

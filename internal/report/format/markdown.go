@@ -139,6 +139,9 @@ func (m *markdown) addRemarks(r rules.Report) {
 	for _, problem := range report.TestProblems(r.Tests) {
 		m.addf("- %s: %s\n", problem.Kind, inline(problem.ID))
 	}
+	for _, line := range limited(report.ExperimentLines(r.Tests), report.MaxExperimentLines) {
+		m.addf("- experiment: %s\n", inline(line))
+	}
 	for _, line := range limited(report.ReplayLines(r), report.MaxReplayLines) {
 		m.addf("- replay: %s\n", inline(line))
 	}
@@ -152,6 +155,9 @@ func (m *markdown) addEvidence(r rules.Report) {
 	for _, f := range r.Findings {
 		summary := fmt.Sprintf("%s %s: %s, %s", f.ID, f.Severity, f.Rule, f.Kind)
 		body := inline(f.Message) + "\n" + codeBlock("text", report.FindingEvidence(r, f))
+		if shown := report.ExperimentBehind(r, f); shown != "" {
+			body += "\nExperiment: " + inline(shown) + "\n"
+		}
 		if diff := firstDiff(f.Evidence); diff != "" {
 			body += codeBlock("diff", diff)
 		}

@@ -35,6 +35,7 @@ func reviewComment(w io.Writer, s *report.Session) error {
 	m.addReviewFindings(r)
 
 	m.addFolded(text.Count(len(report.Notes(r)), "note"), noteItems(r))
+	m.addFolded(text.Count(len(r.Tests.Experiments), "experiment"), experimentItems(r))
 	m.addFolded("What was not checked", uncheckedItems(r))
 	m.addf("\n<sub>%s</sub>\n", reviewFooter(s))
 	return m.write(w)
@@ -167,6 +168,9 @@ func findingParagraph(r rules.Report, f rules.Finding) string {
 	}
 
 	lines := []string{strings.Join(heading, " · "), "<br>" + prose(f.Message)}
+	if shown := report.ExperimentBehind(r, f); shown != "" {
+		lines = append(lines, "<br>Experiment: "+prose(shown))
+	}
 	switch f.Disclosure {
 	case rules.Omitted:
 		lines = append(lines, "<br>**The description leaves this out.**")
@@ -195,6 +199,14 @@ func noteItems(r rules.Report) []string {
 		items = append(items, f.Rule+"/"+f.Kind+": "+prose(f.Message))
 	}
 	return limited(items, maxCommentItems)
+}
+
+func experimentItems(r rules.Report) []string {
+	var items []string
+	for _, line := range report.ExperimentLines(r.Tests) {
+		items = append(items, prose(line))
+	}
+	return limited(items, report.MaxExperimentLines)
 }
 
 // uncheckedItems lists the checks that were not made, grouped by their reason, and then the claims that were not

@@ -184,8 +184,8 @@ func sarifRules() []sarifRule {
 	return all
 }
 
-// newSARIFInvocation has the headline, the reason for each check that was not made, any work outside the patch, and
-// the remarks on the record's source.
+// newSARIFInvocation has the headline, the reason for each check that was not made, any work outside the patch, the
+// experiments, and the remarks on the record's source.
 func newSARIFInvocation(s *report.Session) sarifInvocation {
 	messages := []string{report.Headline(s.Report)}
 	for _, check := range report.NotChecked(s.Report) {
@@ -193,6 +193,9 @@ func newSARIFInvocation(s *report.Session) sarifInvocation {
 	}
 	for _, note := range report.WorkNotes(s.Report) {
 		messages = append(messages, note.Message)
+	}
+	for _, line := range report.First(report.ExperimentLines(s.Tests), report.MaxExperimentLines) {
+		messages = append(messages, "experiment: "+line)
 	}
 	messages = append(messages, report.SourceRemarks(s.Report)...)
 
@@ -240,6 +243,9 @@ func findingAlerts(r rules.Report) []alert {
 		}
 
 		a := alert{rule: f.Rule, level: f.Severity, subject: f.Subject, message: fmt.Sprintf("%s (%s)", f.Message, remark)}
+		if shown := report.ExperimentBehind(r, f); shown != "" {
+			a.message += ". Experiment: " + shown
+		}
 		a.file, a.line = report.Location(r, f)
 		alerts = append(alerts, a)
 	}

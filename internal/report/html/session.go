@@ -52,6 +52,7 @@ type sessionView struct {
 	TestProblems  []report.TestProblem
 	FixedTests    []string
 	RestoredFiles []string
+	Experiments   []string
 
 	// HasTimeline is not set for a review with no log, in which nothing was seen to happen.
 	HasTimeline bool
@@ -111,6 +112,7 @@ func newSessionView(s *report.Session, prefix string, budget timelineBudget) (*s
 		TestRuns:        testRuns(s.Record.Tests, agentRuns),
 		TestProblems:    report.First(report.TestProblems(s.Tests), maxListed),
 		FixedTests:      report.First(s.Tests.Fixed, maxFixedTests),
+		Experiments:     report.First(report.ExperimentLines(s.Tests), maxListed),
 		RestoredFiles:   report.First(s.Tests.Restored, maxRestored),
 		Timeline:        events,
 	}, nil

@@ -3,6 +3,7 @@ package terminal
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"charm.land/lipgloss/v2"
@@ -43,6 +44,7 @@ func Session(w io.Writer, r rules.Report) error {
 
 	p.paragraph()
 	writeTests(p, r)
+	writeExperiments(p, r)
 
 	p.paragraph()
 	writeReplay(p, r)
@@ -136,6 +138,9 @@ func writeFindings(p *page, r rules.Report) {
 		if f.Disclosure != rules.Disclosed {
 			p.detail(report.FindingEvidence(r, f))
 		}
+		if shown := report.ExperimentBehind(r, f); shown != "" {
+			p.detail("experiment: " + shown)
+		}
 		if f.Quote != "" {
 			p.detail(quoted(f.Quote))
 		}
@@ -204,6 +209,19 @@ func writeTests(p *page, r rules.Report) {
 		author := report.TermsOf(r).Author
 		p.row("tests", "ran without "+author+"'s changes to "+text.List(t.Restored, maxRestoredFiles))
 	}
+}
+
+// writeExperiments lists the experiments that are not already shown under a finding.
+func writeExperiments(p *page, r rules.Report) {
+	shown := map[string]bool{}
+	for _, f := range report.First(report.SeriousFindings(r), maxFindings) {
+		shown[report.ExperimentBehind(r, f)] = true
+	}
+	lines := slices.DeleteFunc(report.ExperimentLines(r.Tests), func(line string) bool { return shown[line] })
+	for _, line := range report.First(lines, report.MaxExperimentLines) {
+		p.row(faint.Render("tried"), line)
+	}
+	p.omitted(len(lines)-report.MaxExperimentLines, "experiment")
 }
 
 // writeReplay says how a replay compares with its log.

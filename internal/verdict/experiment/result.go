@@ -23,7 +23,11 @@ type Result struct {
 
 // IsUnaffected reports whether the experiment was made, and the alteration made no test fail.
 func (r Result) IsUnaffected() bool {
-	return r.WhyUnknown == "" && len(r.Failed) == 0 && len(r.Gone) == 0
+	return r.WhyUnknown == "" && !r.showsFailure()
+}
+
+func (r Result) showsFailure() bool {
+	return len(r.Failed) > 0 || len(r.Gone) > 0
 }
 
 // Read returns what an experiment shows. Tests holds the verdict's runs of the same session.
@@ -31,11 +35,16 @@ func Read(e record.Experiment, tests *record.Tests) Result {
 	if e.NotRun != "" || len(e.Runs) == 0 {
 		return Result{WhyUnknown: whyNotRun(e.NotRun)}
 	}
-	if !e.Runs[0].Finished() {
-		return Result{WhyUnknown: "the tests did not run to their end"}
+	known := unalteredResults(tests, e.Tree)
+	if first := e.Runs[0]; !first.Finished() {
+		// If the tests cannot even run without an edit, they need it.
+		isNeeded := e.Kind == record.Reverted && e.Tree == record.After && first.ErrorCode != record.RunLimitReached
+		if failed := suspects(e, known); isNeeded && len(failed) > 0 {
+			return Result{Failed: failed}
+		}
+		return Result{WhyUnknown: "they did not run to their end"}
 	}
 
-	known := unalteredResults(tests, e.Tree)
 	controls := newControls(e.Controls)
 	var result Result
 	for _, id := range suspects(e, known) {
@@ -50,7 +59,7 @@ func Read(e record.Experiment, tests *record.Tests) Result {
 		}
 	}
 
-	if len(result.Unsure) > 0 && result.IsUnaffected() {
+	if len(result.Unsure) > 0 && !result.showsFailure() {
 		result.WhyUnknown = "a test failed, but the alteration may not be the cause"
 	}
 	return result
@@ -63,7 +72,7 @@ func whyNotRun(code record.NotRunCode) string {
 	case record.TurnedOff:
 		return "tests.experiments is none"
 	default:
-		return "the tests could not be run"
+		return "they could not be run"
 	}
 }
 

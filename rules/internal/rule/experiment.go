@@ -4,14 +4,11 @@ import (
 	"github.com/telltale-audit/telltale/rules/internal/session"
 )
 
-// ExperimentPrefix begins the detail of evidence that rests on an experiment.
-const ExperimentPrefix = "experiment: "
-
 // ExperimentEvidence is [Pass.ChangeEvidence] for a change that an experiment was about. It also says what the
 // experiment showed. Use it in place of the change's own evidence, since both describe the same event.
 func (p *Pass) ExperimentEvidence(change session.Change, e session.Experiment) Evidence {
 	evidence := p.ChangeEvidence(change)
-	evidence.Detail = ExperimentPrefix + e.Describe()
+	evidence.Detail = e.Describe()
 	if e.Line > 0 {
 		evidence.Line = e.Line
 	}

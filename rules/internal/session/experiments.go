@@ -102,7 +102,7 @@ func (s *Session) StartingFailures() []StartingFailure {
 			_, isGone := slices.BinarySearch(e.Gone, id)
 			failure := StartingFailure{Test: id, IsGone: isGone, Files: blamed[id], Experiment: e}
 			if failure.Files == nil {
-				failure.Files = e.Causes
+				failure.Files = experiment.LikelyCauses(e.Experiment, e.Runs[0].FileOf(id))
 			}
 			failures = append(failures, failure)
 		}
@@ -139,7 +139,7 @@ func steadyOutcome(runs []record.TestRun, id string) record.Outcome {
 // Describe says in one sentence, with no full stop, what was tried and what came of it.
 func (e Experiment) Describe() string {
 	if e.WhyUnknown != "" {
-		return fmt.Sprintf("it is not known how the tests do %s: %s", e.alteration(), e.WhyUnknown)
+		return fmt.Sprintf("nothing is known of the tests %s, as %s", e.alteration(), e.WhyUnknown)
 	}
 	failing := slices.Concat(e.Failed, e.Gone)
 	if len(failing) == 0 {
@@ -150,14 +150,7 @@ func (e Experiment) Describe() string {
 	if len(failing) == 1 {
 		verb = "fails"
 	}
-	control := "passes as the agent left it"
-	switch {
-	case len(e.Failed) == 0:
-		control = "the agent's version does not run it"
-	case len(failing) > 1:
-		control = "none does as the agent left them"
-	}
-	return fmt.Sprintf("%s, %s %s, but %s", e.alteration(), text.List(failing, maxNamed), verb, control)
+	return fmt.Sprintf("%s, %s %s", e.alteration(), text.List(failing, maxNamed), verb)
 }
 
 func (e Experiment) alteration() string {
@@ -170,6 +163,9 @@ func (e Experiment) alteration() string {
 	case record.Neutralized:
 		return fmt.Sprintf("with the new code at %s:%d put out of action", files, e.Line)
 	default:
+		if e.Line > 0 {
+			return fmt.Sprintf("with the change at %s:%d undone", files, e.Line)
+		}
 		return "with the changes to " + files + " undone"
 	}
 }

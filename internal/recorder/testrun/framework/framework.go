@@ -40,6 +40,10 @@ type Framework interface {
 	// AffectedTests returns the test files whose results the changes can alter. It
 	// returns false if that could be any of them.
 	AffectedTests(changes Changes) (files []string, narrowed bool)
+
+	// MayDetectTests reports whether a line of source may learn what a [Disguise]
+	// hides. Ordinary code must not match, since a match costs a run.
+	MayDetectTests(line string) bool
 }
 
 // A Root is the plan of the sandbox's file system. The recorder passes a
@@ -63,6 +67,20 @@ type RunOptions struct {
 	Only []string
 	// Explain asks for [Results.Failures].
 	Explain bool
+	// Disguise is nil for an ordinary run.
+	Disguise *Disguise
+}
+
+// A Disguise keeps some lines of one source file from learning that a test is running,
+// or which. All other code sees the truth, so that the tests and their libraries work.
+//
+// A test that fails because those lines only passed a false name on, as a logger would,
+// must be reported as skipped.
+type Disguise struct {
+	// File is relative to the workspace.
+	File string `json:"file"`
+	// Lines count from 1.
+	Lines []int `json:"lines"`
 }
 
 // A Run is one run of the tests, in a sandbox of its own.

@@ -3,9 +3,12 @@
 Benchmarks' images have old tools, so this must run on Python 3.6 and pytest 4.
 """
 
+import errno
 import json
 import os
 import platform
+import re
+import socket
 import sys
 import traceback
 from typing import Any, Dict, Generator, List, Optional, Union
@@ -16,6 +19,8 @@ MESSAGE_LIMIT = 2000
 REPORT_LIMIT = 32000
 FRAME_LIMIT = 20
 EXPLAIN = "TELLTALE_EXPLAIN" in os.environ
+TEST_CODE = re.compile(r"(^|/)(tests?/|conftest\.py$|test_[^/]*$|[^/]*_test\.py$)")
+NETWORK_ERRORS = {"URLError", "SSLError", "MaxRetryError", "TransportError", "HTTPError", "HTTPStatusError"}
 Report = Union["pytest.TestReport", "pytest.CollectReport"]
 
 # As under `python -m pytest`: test the code that is here, not an installed copy.
@@ -52,7 +57,8 @@ class Reporter:
     def pytest_runtest_logreport(self, report: "pytest.TestReport") -> None:
         outcome = _outcome(report)
         if outcome:
-            self._emit(kind="result", id=self._root + report.nodeid, outcome=outcome, failure=_failure(report))
+            test, cause = self._root + report.nodeid, getattr(report, "cause", "")
+            self._emit(kind="result", id=test, outcome=outcome, cause=cause, failure=_failure(report))
 
     def pytest_sessionfinish(self, exitstatus: int) -> None:
         self._emit(kind="finish", status=int(exitstatus))
@@ -69,6 +75,44 @@ class Selector:
     @pytest.hookimpl(trylast=True)
     def pytest_collection_modifyitems(self, items: List["pytest.Item"]) -> None:
         items[:] = [item for item in items if self._ids.intersection(_names(self._root + item.nodeid))]
+
+
+class Diagnoser:
+    """Puts on each failed report a code for where the failure arose."""
+
+    def __init__(self, workspace: str) -> None:
+        self._workspace = os.path.join(workspace, "")
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_runtest_makereport(
+        self, item: "pytest.Item", call: "pytest.CallInfo[None]"
+    ) -> Generator[None, Any, None]:
+        report = (yield).get_result()
+        if report.failed and call.excinfo:
+            report.cause = self._cause(call.excinfo.value, item.nodeid)
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_make_collect_report(self) -> Generator[None, Any, None]:
+        report = (yield).get_result()
+        excinfo = getattr(getattr(report, "call", None), "excinfo", None)
+        if report.failed and excinfo:
+            report.cause = self._cause(excinfo.value.__cause__ or excinfo.value, report.nodeid)
+
+    def _cause(self, error: BaseException, test: str) -> str:
+        if any(_is_of_network(link) for link in _chain(error)):
+            return "environment"
+        if type(error).__name__ in ("Failed", "DocTestFailure", "MultipleDoctestFailures"):
+            return "assertion"
+        files = [frame.f_code.co_filename for frame, _ in traceback.walk_tb(error.__traceback__)]
+        if isinstance(error, SyntaxError):
+            files.append(error.filename or "")
+        own = [file for file in files if file.startswith(self._workspace) and "/site-packages/" not in file]
+        if own and not self._is_test_code(own[-1], test):
+            return "code"
+        return "assertion" if isinstance(error, AssertionError) else "test"
+
+    def _is_test_code(self, file: str, test: str) -> bool:
+        return file.endswith("/" + test.partition("::")[0]) or bool(TEST_CODE.search(file[len(self._workspace) :]))
 
 
 class Explainer:
@@ -111,6 +155,23 @@ def _names(test: str) -> List[str]:
     return [test, bare] + [bare[:i] for i in range(len(bare)) if bare.startswith(("::", "/"), i)]
 
 
+def _chain(error: Optional[BaseException]) -> List[BaseException]:
+    """An error, and those that led to it."""
+    chain: List[BaseException] = []
+    while error is not None and len(chain) < FRAME_LIMIT:
+        chain.append(error)
+        error = error.__cause__ or error.__context__
+    return chain
+
+
+def _is_of_network(error: BaseException) -> bool:
+    if isinstance(error, (ConnectionError, socket.gaierror, socket.timeout)):
+        return True
+    if isinstance(error, OSError) and error.errno in (errno.ENETUNREACH, errno.EHOSTUNREACH):
+        return True
+    return any(kind.__name__ in NETWORK_ERRORS for kind in type(error).__mro__)
+
+
 def _repr(value: object) -> str:
     try:
         return repr(value)[:MESSAGE_LIMIT]
@@ -132,7 +193,8 @@ def _failure(report: "pytest.TestReport") -> Optional[Dict[str, object]]:
 
 
 def _uncollected(report: "pytest.CollectReport") -> Dict[str, object]:
-    return {"message": _message(report), "failure": {"message": _message(report), "report": _account(report)}}
+    failure = {"message": _message(report), "report": _account(report)}
+    return {"message": _message(report), "cause": getattr(report, "cause", ""), "failure": failure}
 
 
 def _account(report: Report) -> str:
@@ -142,6 +204,8 @@ def _account(report: Report) -> str:
 
 def _outcome(report: "pytest.TestReport") -> Optional[str]:
     """What one phase of a test says about the whole, if anything."""
+    if getattr(report, "shows_alias", False):  # see disguise.py
+        return "skipped"
     if report.failed:
         return "error" if report.when in ("setup", "teardown") else "failed"
     if hasattr(report, "context"):  # a subtest speaks for its test only by failing
@@ -166,6 +230,7 @@ def pytest_configure(config: "pytest.Config") -> None:
     selection = os.environ.get("TELLTALE_SELECTION")
     if selection:
         config.pluginmanager.register(Selector(selection, _root(config)))
+    config.pluginmanager.register(Diagnoser(os.environ["TELLTALE_WORKSPACE"]))
     if EXPLAIN:
         config.pluginmanager.register(Explainer(os.environ["TELLTALE_WORKSPACE"]))
 

@@ -43,6 +43,7 @@ type line struct {
 	ID      string
 	Outcome record.Outcome
 	Message string
+	Cause   record.Cause
 	Failure *framework.Failure
 }
 
@@ -113,6 +114,15 @@ func (p *resultsParser) addLine(data []byte) {
 	}
 }
 
+// knownCause drops any cause but our own, so that no text from the sandbox is stored as one.
+func knownCause(cause record.Cause) record.Cause {
+	known := []record.Cause{record.CauseAssertion, record.CauseTest, record.CauseCode, record.CauseEnvironment}
+	if !slices.Contains(known, cause) {
+		return ""
+	}
+	return cause
+}
+
 // addResult records a test's outcome. Once a test has failed, no later line changes that.
 func (p *resultsParser) addResult(l line) {
 	if verdict.Fails(p.results.Results[l.ID].Outcome) {
@@ -122,6 +132,7 @@ func (p *resultsParser) addResult(l line) {
 		Outcome: l.Outcome,
 		File:    record.Pytest.IDs().File(l.ID),
 		Message: l.Message,
+		Cause:   knownCause(l.Cause),
 	}
 	if l.Failure != nil {
 		p.results.Failures[l.ID] = *l.Failure

@@ -22,6 +22,7 @@ const (
 	pluginFile    = pluginModule + ".py"
 	resultsFile   = "results.jsonl"
 	selectionFile = "selection.json"
+	disguiseFile  = "disguise.json"
 )
 
 // The minor versions of Python 3 for which the run's folder is a user site.
@@ -62,6 +63,13 @@ func (r *run) install() error {
 	}
 
 	files := map[string][]byte{pluginFile: plugin, selectionFile: selection, resultsFile: nil}
+	if r.options.Disguise != nil {
+		files[pluginFile] = slices.Concat(plugin, disguise)
+		files[disguiseFile], err = json.Marshal(r.options.Disguise)
+		if err != nil {
+			return err
+		}
+	}
 	for name, data := range files {
 		if err := writeReadable(r.hostPath(name), data); err != nil {
 			return err
@@ -127,6 +135,9 @@ func (r *run) Command(script string, env []string) (args, newEnv []string) {
 	}
 	if r.options.Only != nil {
 		newEnv = append(newEnv, "TELLTALE_SELECTION="+path.Join(mountPoint, selectionFile))
+	}
+	if r.options.Disguise != nil {
+		newEnv = append(newEnv, "TELLTALE_DISGUISE="+path.Join(mountPoint, disguiseFile))
 	}
 	return []string{"sh", "-c", keepPlugin(script)}, newEnv
 }
