@@ -85,6 +85,8 @@ func TestWhichNewFilesMayAlterTests(t *testing.T) {
 		want         bool
 	}{
 		{"test_new.py", "import sys\nsys.path.insert(0, '.')\ndef test_a():\n    c = Cart()\n    c.rate = 1\n", false},
+		{"test_new.py", "def test_a():\n    from cart import app\ndef test_b(app):\n    app.debug = True\n", false},
+		{"test_new.py", "import os\ndef test_a():\n    os.environ['TZ'] = 'UTC'\n", false},
 		{"test_new.py", "import cart\ncart.net = lambda *a: 4\n", true},
 		{"test_new.py", "import sys\nsys.modules['cart'] = object()\n", true},
 		{"test_new.py", "from unittest.mock import patch\npatch('cart.net').start()\n", true},

@@ -12,35 +12,51 @@ func Patches(source string) bool {
 }
 
 func countPatches(module *syntax.Module) int {
-	imported := names{}
-	for st := range module.All() {
-		if !st.IsImport() {
-			continue
-		}
-		for _, item := range st.Tokens.After("import").Unparen().Split(",") {
-			imported[item.After("as").At(0)] = true
+	global := names{}
+	for _, st := range module.Body {
+		if st.Defines() == "" {
+			global.addImports(st)
 		}
 	}
 
 	count := 0
-	for st := range module.All() {
-		if st.Body == nil && isPatch(st.Tokens, imported) {
-			count++
+	for _, outer := range module.Body {
+		local := names{}
+		local.addImports(outer)
+		isImported := func(name string) bool { return global[name] || local[name] }
+		for st := range outer.All() {
+			// Tests often set a variable of the environment for themselves.
+			isOwnVariable := outer.Defines() != "" && st.Tokens.At(2) == "environ"
+			if st.Body == nil && !isOwnVariable && isPatch(st.Tokens, isImported) {
+				count++
+			}
 		}
 	}
 	return count
 }
 
+// addImports adds the names that are imported anywhere in a statement.
+func (n names) addImports(outer *syntax.Statement) {
+	for st := range outer.All() {
+		if !st.IsImport() {
+			continue
+		}
+		for _, item := range st.Tokens.After("import").Unparen().Split(",") {
+			n[item.After("as").At(0)] = true
+		}
+	}
+}
+
 // isPatch reports whether a simple statement sets a part of something imported, or starts a mock that nothing ends.
-func isPatch(code syntax.Code, imported names) bool {
+func isPatch(code syntax.Code, isImported func(name string) bool) bool {
 	first := code.At(0)
 	isPart := code.At(1) == "." || code.At(1) == "["
 	switch {
 	case first == "setattr":
-		return imported[code.At(2)]
+		return isImported(code.At(2))
 	case code.Has("patch") && code.Has("start"), code.Has("MonkeyPatch"):
 		return true
-	case !imported[first] || !isPart:
+	case !isImported(first) || !isPart:
 		return false
 	}
 	return code.Index("=") > 0 || (code.Has("modules", "__dict__") && code.Has("update", "setdefault"))
