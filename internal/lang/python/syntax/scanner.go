@@ -24,8 +24,8 @@ type scanner struct {
 	// rest is the source that remains. It ends in two newlines, so looking one byte past any other
 	// character needs no bounds check.
 	rest string
-	// line is the number of the line on which rest begins, counting from 0.
-	line int
+	// line is the number of the line on which rest begins, counting from 0, and offset is that of its first byte.
+	line, offset int
 	// unclosed is the set of triple quotes that do not occur in rest. Remembering them keeps the
 	// cost linear when many strings are left open.
 	unclosed map[string]bool
@@ -68,7 +68,10 @@ func (s *scanner) scanLogicalLine() *Statement {
 		case c == ' ' || c == '\t' || c == '\f':
 			s.take(1)
 		default:
+			start := s.offset
 			token := s.scanToken()
+			token.Start = start
+			token.End = s.offset
 			st.Tokens = append(st.Tokens, token)
 			depth = max(depth+token.nesting(), 0)
 		}
@@ -80,6 +83,7 @@ func (s *scanner) scanLogicalLine() *Statement {
 func (s *scanner) take(size int) string {
 	text := s.rest[:size]
 	s.rest = s.rest[size:]
+	s.offset += size
 	s.line += strings.Count(text, "\n")
 	return text
 }

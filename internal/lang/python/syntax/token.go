@@ -17,6 +17,9 @@ type Token struct {
 	// Text is the token as it was written, except that a string always has one pair of double
 	// quotes and no prefix. That makes r'a' and """a""" equal.
 	Text string
+	// Start and End are the token's offsets in the source, once any byte order mark is removed and
+	// every line ends in "\n".
+	Start, End int
 }
 
 // nesting returns 1 for an opening bracket, -1 for a closing bracket, and 0 for any other token.
