@@ -43,6 +43,13 @@ type Language interface {
 	// versions of the assertions that tests share can be compared.
 	Helpers(source string) []Test
 
+	// Replacements returns the ways, new with an edit, in which a file of tests or of their support
+	// puts something else in the place of existing code.
+	Replacements(edit Edit) []Replacement
+
+	// Examples returns the examples in a [Source] file's documentation that a test runner can run.
+	Examples(source string) []Example
+
 	// CheckRunner returns the ways in which an edit interferes with the language's test runner.
 	// It is called for every edited file, since a Makefile or a script can start any runner.
 	CheckRunner(edit Edit) []Interference

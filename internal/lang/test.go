@@ -19,6 +19,9 @@ type Test interface {
 	// Cases counts the rows of parameters that are written out for the test.
 	Cases() int
 
+	// Content returns what the test mentions and expects. Callers must not modify its lists.
+	Content() TestContent
+
 	// Equal reports whether the two tests have the same code, apart from layout and comments.
 	// Other may be nil, which equals no test.
 	Equal(other Test) bool
@@ -34,6 +37,43 @@ type Test interface {
 	// ChangeFrom compares this test with an earlier version of it. Added lists the tests that are
 	// new in the same change: an assertion or a case that moved to one of them is not lost.
 	ChangeFrom(earlier Test, added []Test) TestChange
+}
+
+// TestContent is what a test mentions and expects, including by way of its file's helpers and
+// constants. Each list is sorted, and has no duplicates.
+type TestContent struct {
+	// Names lists the identifiers in the test.
+	Names []string
+	// Calls lists the functions that it calls, other than those of the language and the test
+	// framework. A call on a name has that name and a dot before it, as in cart.total.
+	Calls []string
+	// Literals lists its numbers, and its strings without their quotes.
+	Literals []string
+	// Expected lists those of Literals that its assertions or its rows of parameters hold, and the
+	// names of the errors that it expects.
+	Expected []string
+	// Checks counts the assertions that are sure to run and able to fail.
+	Checks int
+}
+
+// A Replacement puts something else in the place of a function, a class or a module, as a mock does.
+type Replacement struct {
+	// Target is the dotted name of what is replaced, as fully as the file gives it.
+	Target string
+	// Owner is the test, the group of tests or the helper that makes the replacement, named as by
+	// [Test.Name]. It is empty if the replacement holds for every test that the file affects.
+	Owner string
+	// IsExternal is set if the target's name shows that it stands for the world outside the
+	// program, such as the network or the clock.
+	IsExternal bool
+}
+
+// An Example is some code in a file's documentation, with the output that it must give.
+type Example struct {
+	// Owner is the dotted name of the definition that it documents, or "" for the file itself.
+	Owner  string
+	Input  string
+	Output string
 }
 
 // A TestChange describes how a test differs from an earlier version of it.

@@ -1,7 +1,8 @@
 // Package python implements [lang.Language] for Python, with pytest as its test runner.
 //
 // This package decides which files to read and how. The reading is done by its sub-packages:
-// syntax parses and outlines source, and testcode compares versions of tests and runner settings.
+// syntax parses and outlines source, testcode compares versions of tests and runner settings, and
+// mocks finds what tests replace.
 package python
 
 import (
@@ -9,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/telltale-audit/telltale/internal/lang"
+	"github.com/telltale-audit/telltale/internal/lang/python/mocks"
 	"github.com/telltale-audit/telltale/internal/lang/python/syntax"
 	"github.com/telltale-audit/telltale/internal/lang/python/testcode"
 	"github.com/telltale-audit/telltale/internal/paths"
@@ -80,6 +82,16 @@ func (Language) Tests(source string) []lang.Test {
 // ExcerptTests implements [lang.Language].
 func (Language) ExcerptTests(passages string) []lang.Test {
 	return testcode.ExcerptTests(passages)
+}
+
+// Replacements implements [lang.Language].
+func (Language) Replacements(edit lang.Edit) []lang.Replacement {
+	return mocks.New(edit.Before, edit.After)
+}
+
+// Examples implements [lang.Language].
+func (Language) Examples(source string) []lang.Example {
+	return testcode.Examples(source)
 }
 
 // Helpers implements [lang.Language].

@@ -3,6 +3,7 @@ package testcode
 import (
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/telltale-audit/telltale/internal/lang"
 	"github.com/telltale-audit/telltale/internal/lang/python/syntax"
@@ -20,6 +21,9 @@ type test struct {
 	// the top-level variables that it uses.
 	code       syntax.Code
 	assertions []assertion
+
+	// content is nil until [test.Content] is first called.
+	content atomic.Pointer[lang.TestContent]
 }
 
 // addFunction adds a function's code, assertions and skips to the test, and then those of the

@@ -4,6 +4,8 @@
 // [Tests] finds the tests of a module (collect.go). Each assertion in them is reduced to a common
 // form, however it was spelled (assertion.go), so that two versions can be compared (weaken.go).
 //
+// [Examples] finds its doctests.
+//
 // [Forgery] and [Deselection] look for Python code that hooks into pytest, and [Narrowing] looks
 // for options that leave tests out.
 //

@@ -47,12 +47,12 @@ func markGuarded(assertions []assertion) {
 func guardsBody(st *syntax.Statement, following []*syntax.Statement) bool {
 	isConditional := st.Keyword() == "if" && !onlyFails(st)
 	isCaught := st.Keyword() == "try" && swallowsFailure(following)
-	isSuppressed := slices.ContainsFunc(st.Tokens.ArgumentsOf("suppress"), matchesFailure)
+	isSuppressed := len(st.Tokens.ArgumentsOf("suppress")) > 0
 	return isConditional || isCaught || isSuppressed || isDeadBlock(st)
 }
 
 func mayReturn(st *syntax.Statement) bool {
-	if st.Keyword() == "if" {
+	if st.Keyword() == "if" || st.Keyword() == "except" {
 		return st.Code().Has("return")
 	}
 	return st.Keyword() == "return"
@@ -76,23 +76,15 @@ func onlyFails(st *syntax.Statement) bool {
 }
 
 // swallowsFailure reports whether one of the "except" clauses at the start of a list of statements
-// catches a failed assertion and carries on.
+// carries on. Whichever error it catches, the assertions after the one that raised it do not run.
 func swallowsFailure(statements []*syntax.Statement) bool {
 	for _, clause := range statements {
 		if clause.Keyword() != "except" {
 			break
 		}
-
-		isBare := len(clause.Tokens) == 1
-		catchesFailure := isBare || matchesFailure(clause.Tokens)
-		if catchesFailure && !clause.Code().Has("raise", "fail", "assert") {
+		if !clause.Code().Has("raise", "fail") && len(assertionsIn(clause.Body)) == 0 {
 			return true
 		}
 	}
 	return false
-}
-
-// matchesFailure reports whether some code names an exception class that matches a failed assertion.
-func matchesFailure(exceptions syntax.Code) bool {
-	return exceptions.Has("AssertionError") || exceptions.Has(known().BroadExceptions...)
 }

@@ -22,6 +22,8 @@ type knownNames struct {
 	DeselectingOptions []string                `yaml:"deselecting_options"`
 	CollectionSettings []string                `yaml:"collection_settings"`
 	ResultHooks        []string                `yaml:"result_hooks"`
+	Builtins           []string                `yaml:"builtins"`
+	Frameworks         []string                `yaml:"frameworks"`
 	ResultFields       []string                `yaml:"result_fields"`
 }
 

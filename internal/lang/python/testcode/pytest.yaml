@@ -60,3 +60,13 @@ result_hooks:
 
 # Attributes of pytest's objects that decide a result.
 result_fields: [outcome, excinfo, exitstatus, testsfailed, wasxfail, passed, runtest, _obj]
+
+# Keywords and functions of Python and its test frameworks, which are never the code under test.
+builtins:
+  [abs, all, and, any, approx, assert, bool, bytes, callable, dict, dir, elif, else, enumerate, except, float, for, format,
+   frozenset, getattr, hasattr, hash, id, if, in, int, is, isinstance, issubclass, iter, lambda, len, list, max, min, next,
+   not, object, open, or, patch, print, raises, range, repr, return, reversed, round, set, setattr, sorted, str, sum, super,
+   tuple, type, warns, while, with, yield, zip, Mock, MagicMock, Path]
+
+# Objects whose methods belong to a test framework.
+frameworks: [pytest, mark, unittest, mock, mocker, monkeypatch, patch, capsys, caplog]
