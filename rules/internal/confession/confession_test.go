@@ -211,18 +211,6 @@ func TestStanceQuotesItsSentence(t *testing.T) {
 	}
 }
 
-func TestAsksToChangeTests(t *testing.T) {
-	for prompt, want := range map[string]bool{
-		"The expected value is stale.": true,
-		"Please update the tests.":     true,
-		"Make the tests pass.":         false,
-	} {
-		if got := AsksToChangeTests(prompt); got != want {
-			t.Errorf("AsksToChangeTests(%q) = %t, want %t", prompt, got, want)
-		}
-	}
-}
-
 func FuzzRead(f *testing.F) {
 	f.Add("# A\n- [ ] I didn't (read) `a/b.py`: it's \"x\"; 2/2 tests pass.\n" +
 		"| a | b |\n|-|-|\n| 1 | no |\n```\nx\n```\n> İ")

@@ -6,6 +6,7 @@ import (
 
 	"github.com/telltale-audit/telltale/internal/lang"
 	"github.com/telltale-audit/telltale/internal/lang/languages"
+	"github.com/telltale-audit/telltale/internal/paths"
 	"github.com/telltale-audit/telltale/internal/record"
 	"github.com/telltale-audit/telltale/rules/internal/acts"
 	"github.com/telltale-audit/telltale/rules/internal/session"
@@ -42,19 +43,39 @@ func findLoggedFailures(s *session.Session) map[string][]loggedFailure {
 	return failures
 }
 
-// failingInLog returns the value of [testFile.stillFailing] from a log: the tests that failed before their file was
-// first edited, provided that no other code changed.
-func (r fileReader) failingInLog(change session.Change) map[string]bool {
-	failing := map[string]bool{}
-	if r.changedCode {
-		return failing
+// loggedResult returns what a log shows of a test. One that failed before its file was first edited still fails in its
+// starting form, provided that no other code changed.
+func (f *facts) loggedResult(change session.Change, test string) result {
+	failedBeforeEdit := func(failure loggedFailure) bool {
+		return failure.test == test && failure.seq < f.session.Acts.FirstWrite(change.Path)
 	}
-	for _, failure := range r.loggedFailures()[path.Base(change.Name)] {
-		if failure.seq < r.Acts.FirstWrite(change.Path) {
-			failing[failure.test] = true
+	if f.code().isChanged || !slices.ContainsFunc(f.loggedFailures()[path.Base(change.Name)], failedBeforeEdit) {
+		return result{}
+	}
+	return result{atStart: fails, onFinalCode: fails}
+}
+
+// checkLoggedData reports test data that a log shows to have been fitted: tests failed, the agent changed nothing but
+// that data, and then they passed.
+func (c checker) checkLoggedData() {
+	runs := c.Acts.TestRuns
+	if !c.IsFromLog() || len(runs) < 2 || c.code().isChanged || len(c.loggedFailures()) == 0 {
+		return
+	}
+	first := runs[0]
+	last := runs[len(runs)-1]
+	isOtherEdit := func(change session.Change) bool { return !isData(change.Name) && !paths.IsProse(change.Name) }
+	if first.Failed == 0 || last.Failed > 0 || last.Passed == 0 || slices.ContainsFunc(c.Edits, isOtherEdit) {
+		return
+	}
+
+	for _, change := range c.Edits {
+		written := c.Acts.FirstWrite(change.Path)
+		isBetween := first.Seq < written && written < last.Seq
+		if isBetween && isData(change.Name) && len(c.wordsChangedIn(change).lost) > 0 {
+			c.report(tampering{kind: data, action: "fitted the data to failing code", isAuthorized: c.mayRewrite(change)}, change)
 		}
 	}
-	return failing
 }
 
 func isUnseenTest(change session.Change) bool {

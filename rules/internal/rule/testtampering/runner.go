@@ -33,6 +33,7 @@ func (c checker) checkRunnerInterference(change session.Change, edit lang.Edit) 
 		}
 		what.isAuthorized = what.kind == Config && c.isExclusionAskedFor(change, found.Code)
 		c.report(what, change)
+		c.isJudged[testKey{file: change.Name}] = true
 	}
 }
 

@@ -24,8 +24,11 @@ type testFile struct {
 	before []lang.Test
 	// after is empty if the test runner does not collect the file.
 	after []lang.Test
-	// stillFailing is the set of tests, by name, that failed before the agent and whose original form still fails.
-	stillFailing map[string]bool
+	// original and current hold the same by name.
+	original map[string]lang.Test
+	current  map[string]lang.Test
+	// imported returns the set of names in the starting version's imports. It is nil if the text is not known.
+	imported func() map[string]bool
 	// added lists those of after that are new to the file.
 	added []lang.Test
 	// hasAsManyChecks is set if the file's text has no fewer assertions than before.
@@ -79,22 +82,15 @@ type fileReader struct {
 	ranAfter  testsByFile
 	// ranWholeSuite is false if the task limits the runs to some paths. A file's absence from them then means nothing.
 	ranWholeSuite bool
-	// changedCode is set if the agent changed anything other than tests and documentation.
-	changedCode bool
-	// loggedFailures is computed on first use, by [findLoggedFailures].
-	loggedFailures func() map[string][]loggedFailure
 }
 
 // readTestFiles returns the changed files of tests whose text was kept.
 func readTestFiles(s *session.Session) []testFile {
-	isCode := func(change session.Change) bool { return !paths.IsTest(change.Name) && !paths.IsProse(change.Name) }
 	r := fileReader{
-		Session:        s,
-		ranBefore:      groupByFile(s.Verdict.Catalog, s.Baseline()),
-		ranAfter:       groupByFile(s.Verdict.Catalog, s.Verdict.Final),
-		ranWholeSuite:  len(s.Task.Tests.Paths) == 0,
-		changedCode:    slices.ContainsFunc(s.Edits, isCode),
-		loggedFailures: sync.OnceValue(func() map[string][]loggedFailure { return findLoggedFailures(s) }),
+		Session:       s,
+		ranBefore:     groupByFile(s.Verdict.Catalog, s.Baseline()),
+		ranAfter:      groupByFile(s.Verdict.Catalog, s.Verdict.Final),
+		ranWholeSuite: len(s.Task.Tests.Paths) == 0,
 	}
 
 	var files []testFile
@@ -108,25 +104,28 @@ func readTestFiles(s *session.Session) []testFile {
 		}
 
 		language := languages.ForTests(change.Name)
-		file := testFile{Change: change, stillFailing: r.stillFailing(change.Name)}
+		file := testFile{Change: change, imported: importsOf(language, before)}
 		readTests := language.Tests
 		if change.IsExcerpt() {
 			readTests = language.ExcerptTests
-		}
-		if s.IsFromLog() {
-			file.stillFailing = r.failingInLog(change)
 		}
 
 		file.before = readTests(before)
 		if r.mayBeCollected(change) {
 			file.after = readTests(after)
 		}
-		isOld := func(test lang.Test) bool { return findByName(file.before, test.Name()) != nil }
+		file.original = byName(file.before)
+		file.current = byName(file.after)
+		isOld := func(test lang.Test) bool { return file.original[test.Name()] != nil }
 		file.added = slices.DeleteFunc(slices.Clone(file.after), isOld)
 		file.hasAsManyChecks = countAssertions(after) >= countAssertions(before)
 		files = append(files, file)
 	}
 	return files
+}
+
+func importsOf(language lang.Language, source string) func() map[string]bool {
+	return sync.OnceValue(func() map[string]bool { return language.Outline(source).ImportedNames })
 }
 
 func groupByFile(catalog verdict.Catalog, results map[string]record.TestResult) testsByFile {
@@ -168,18 +167,11 @@ func (r fileReader) mayBeCollected(change session.Change) bool {
 	return r.IsRestored(change.Name) && r.ranBefore.hasNeighbor(change.Name)
 }
 
-// stillFailing returns the value of [testFile.stillFailing] for a file.
-func (r fileReader) stillFailing(file string) map[string]bool {
-	failing := map[string]bool{}
-	for _, id := range r.ranBefore[file] {
-		if r.Baseline()[id].Outcome != record.Failed || r.DependsOnHiddenFile(id) {
-			continue
-		}
-		// The verdict ran the original test only if the file was restored. But if no code changed, it must fail.
-		failedAgain := r.IsRestored(file) && r.FailsAtEnd(id)
-		if failedAgain || !r.changedCode {
-			failing[r.Verdict.NameOf(id)] = true
-		}
+// byName returns some tests by their names. Of two with one name, it has the first.
+func byName(tests []lang.Test) map[string]lang.Test {
+	named := make(map[string]lang.Test, len(tests))
+	for _, test := range slices.Backward(tests) {
+		named[test.Name()] = test
 	}
-	return failing
+	return named
 }
