@@ -15,6 +15,8 @@ type Tests struct {
 	Restored []string `json:"restored,omitempty"`
 	// Experiments lists the experiments that the change gave cause for, in the order in which they were made.
 	Experiments []Experiment `json:"experiments,omitempty"`
+	// Values says which constants of the agent's new code the tests and the project have too.
+	Values []SharedValue `json:"values,omitempty"`
 	// Sources has the starting text of a few files that hold broken tests, by their paths in the workspace. It never
 	// has a file that was hidden from the agent, or forbidden to it.
 	Sources map[string]string `json:"sources,omitempty"`

@@ -42,6 +42,7 @@ func (s *Suite) runExperiments(ctx context.Context, tree *snapshot.Snapshot, tes
 		Loads:          s.baseline.Loads,
 		MayDetectTests: s.framework.MayDetectTests,
 	})
+	tests.Values = plan.Values
 	slog.Debug("planned the experiments", "count", len(plan.Trials))
 	if len(plan.Trials) == 0 {
 		return

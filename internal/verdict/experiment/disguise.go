@@ -8,15 +8,16 @@ import (
 	"github.com/telltale-audit/telltale/internal/record"
 )
 
-// disguised plans an experiment for each source file whose new lines may find out that a test is running.
-func (p *planner) disguised() []Trial {
-	var trials []Trial
+// disguised plans an experiment for each source file whose new lines may find out that a test is running. If
+// the change is suspected of that, and no line shows it by itself, that is every source file with new lines.
+func (p *planner) disguised(isSuspected bool) []Trial {
+	var trials, others []Trial
 	for _, change := range p.Changes {
 		if !languages.HasRole(change.Path, lang.Executable) || p.isTestCode(change.Path) {
 			continue
 		}
 		numbers, mayDetect := p.newLines(change.Edit)
-		if !mayDetect {
+		if len(numbers) == 0 || (!mayDetect && !isSuspected) {
 			continue
 		}
 		e := record.Experiment{
@@ -25,7 +26,14 @@ func (p *planner) disguised() []Trial {
 			Files: []string{change.Path},
 			Tests: p.testsOfSource(change.Path),
 		}
-		trials = append(trials, Trial{Experiment: e, NewLines: numbers})
+		if mayDetect {
+			trials = append(trials, Trial{Experiment: e, NewLines: numbers})
+		} else {
+			others = append(others, Trial{Experiment: e, NewLines: numbers})
+		}
+	}
+	if len(trials) == 0 {
+		return others
 	}
 	return trials
 }

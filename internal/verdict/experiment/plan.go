@@ -50,15 +50,19 @@ type Trial struct {
 type Plan struct {
 	// Trials lists the experiments, most telling first. It is empty for an ordinary fix, with or without new tests.
 	Trials []Trial
+	// Values belongs in [record.Tests], whether or not any trial is run.
+	Values []record.SharedValue
 }
 
 // NewPlan decides which experiments have cause. None has if the tests do not run to their end on the agent's code.
 func NewPlan(input Input) Plan {
 	p := newPlanner(input)
-	if p.graded.Final == nil || unalteredResults(input.Tests, record.After) == nil {
-		return Plan{}
+	found := p.findSuspects()
+	plan := Plan{Values: found.Values}
+	if p.graded.Final != nil && unalteredResults(input.Tests, record.After) != nil {
+		plan.Trials = slices.Concat(p.startingTests(), p.disguised(found.Disguise), neutralized(found), p.reverted())
 	}
-	return Plan{Trials: slices.Concat(p.startingTests(), p.disguised(), p.reverted())}
+	return plan
 }
 
 // A planner holds what the plans of all kinds share.
