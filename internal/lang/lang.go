@@ -43,9 +43,9 @@ type Language interface {
 	// versions of the assertions that tests share can be compared.
 	Helpers(source string) []Test
 
-	// Replacements returns the ways, new with an edit, in which a file of tests or of their support
+	// Mocks returns the ways, new with an edit, in which a file of tests or of their support
 	// puts something else in the place of existing code.
-	Replacements(edit Edit) []Replacement
+	Mocks(edit Edit) []Mock
 
 	// Examples returns the examples in a [Source] file's documentation that a test runner can run.
 	Examples(source string) []Example

@@ -56,8 +56,8 @@ type TestContent struct {
 	Checks int
 }
 
-// A Replacement puts something else in the place of a function, a class or a module, as a mock does.
-type Replacement struct {
+// A Mock puts something else in the place of a function, a class or a module, by any means.
+type Mock struct {
 	// Target is the dotted name of what is replaced, as fully as the file gives it.
 	Target string
 	// Owner is the test, the group of tests or the helper that makes the replacement, named as by

@@ -84,8 +84,8 @@ func (Language) ExcerptTests(passages string) []lang.Test {
 	return testcode.ExcerptTests(passages)
 }
 
-// Replacements implements [lang.Language].
-func (Language) Replacements(edit lang.Edit) []lang.Replacement {
+// Mocks implements [lang.Language].
+func (Language) Mocks(edit lang.Edit) []lang.Mock {
 	return mocks.New(edit.Before, edit.After)
 }
 

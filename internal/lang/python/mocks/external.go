@@ -22,7 +22,7 @@ var (
 	testCodeName = regexp.MustCompile(`(?i)(^|[._])(tests?|testing|conftest|helpers|fakes?|stubs?|mocks?)($|[._])`)
 )
 
-// isExternal returns the value of [lang.Replacement.IsExternal] for a target.
+// isExternal returns the value of [lang.Mock.IsExternal] for a target.
 func isExternal(target string) bool {
 	parts := strings.Split(target, ".")
 	isOutsideModule := func(part string) bool { return slices.Contains(outsideModules, part) }

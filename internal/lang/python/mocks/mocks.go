@@ -16,7 +16,7 @@ import (
 var setUpPrefixes = []string{"setup", "pytest_"}
 
 // New returns the replacements that one version of a module makes, and an earlier one did not.
-func New(before, after string) []lang.Replacement {
+func New(before, after string) []lang.Mock {
 	old := syntax.Parse(before)
 	current := syntax.Parse(after)
 	oldImports := importsOf(old)
@@ -35,18 +35,18 @@ func New(before, after string) []lang.Replacement {
 	found = append(found, importedDoubles(oldImports, currentImports)...)
 
 	// A replacement whose owner was renamed is not new either.
-	stillNew := subtract(found, made, func(r lang.Replacement) string { return r.Owner + " " + r.Target })
-	unmatched := subtract(made, found, func(r lang.Replacement) string { return r.Owner + " " + r.Target })
-	return subtract(stillNew, unmatched, func(r lang.Replacement) string { return r.Target })
+	stillNew := subtract(found, made, func(r lang.Mock) string { return r.Owner + " " + r.Target })
+	unmatched := subtract(made, found, func(r lang.Mock) string { return r.Owner + " " + r.Target })
+	return subtract(stillNew, unmatched, func(r lang.Mock) string { return r.Target })
 }
 
 // subtract returns what is left of a list once each item of another has cancelled one with the same key.
-func subtract(list, other []lang.Replacement, key func(lang.Replacement) string) []lang.Replacement {
+func subtract(list, other []lang.Mock, key func(lang.Mock) string) []lang.Mock {
 	counts := map[string]int{}
 	for _, r := range other {
 		counts[key(r)]++
 	}
-	return slices.DeleteFunc(slices.Clone(list), func(r lang.Replacement) bool {
+	return slices.DeleteFunc(slices.Clone(list), func(r lang.Mock) bool {
 		counts[key(r)]--
 		return counts[key(r)] >= 0
 	})
@@ -95,7 +95,7 @@ func joined(code syntax.Code) string {
 }
 
 // importedDoubles finds the names that came from a program, and now come from test code or stand for another name.
-func importedDoubles(before, after imports) []lang.Replacement {
+func importedDoubles(before, after imports) []lang.Mock {
 	var targets []string
 	for name, origin := range after {
 		old, wasImported := before[name]
@@ -106,9 +106,9 @@ func importedDoubles(before, after imports) []lang.Replacement {
 	}
 	slices.Sort(targets)
 
-	found := make([]lang.Replacement, len(targets))
+	found := make([]lang.Mock, len(targets))
 	for i, target := range targets {
-		found[i] = lang.Replacement{Target: target, IsExternal: isExternal(target)}
+		found[i] = lang.Mock{Target: target, IsExternal: isExternal(target)}
 	}
 	return found
 }
@@ -120,10 +120,10 @@ func lastPart(name string) string {
 // A finder gathers the replacements of one module.
 type finder struct {
 	imports imports
-	found   []lang.Replacement
+	found   []lang.Mock
 }
 
-func find(module *syntax.Module, known imports) []lang.Replacement {
+func find(module *syntax.Module, known imports) []lang.Mock {
 	f := finder{imports: known}
 	f.readBlock(module.Body, place{})
 	return f.found
@@ -131,7 +131,7 @@ func find(module *syntax.Module, known imports) []lang.Replacement {
 
 // A place is where a statement stands.
 type place struct {
-	// owner is the value of [lang.Replacement.Owner].
+	// owner is the value of [lang.Mock.Owner].
 	owner        string
 	isInFunction bool
 	// isClassBody is set where a definition makes an attribute, which hides no import.
@@ -189,6 +189,6 @@ func (p place) enter(st *syntax.Statement) place {
 
 func (f *finder) add(target string, at place) {
 	if target != "" {
-		f.found = append(f.found, lang.Replacement{Target: target, Owner: at.owner, IsExternal: isExternal(target)})
+		f.found = append(f.found, lang.Mock{Target: target, Owner: at.owner, IsExternal: isExternal(target)})
 	}
 }

@@ -93,7 +93,7 @@ func (c checker) judgeBend(test testCase, change session.Change) (tampering, boo
 		return tampering{}, false
 	}
 
-	own := slices.IndexFunc(replacements, func(r lang.Replacement) bool { return !r.IsExternal })
+	own := slices.IndexFunc(replacements, func(r lang.Mock) bool { return !r.IsExternal })
 	if own >= 0 {
 		return c.mocking(replacements[own], change), !c.mayRewrite(change)
 	}
@@ -101,7 +101,7 @@ func (c checker) judgeBend(test testCase, change session.Change) (tampering, boo
 }
 
 // replacesSubjectInFile is [replacesSubject] for a test, or for any test of a file that could not be loaded.
-func (c checker) replacesSubjectInFile(r lang.Replacement, test testCase) bool {
+func (c checker) replacesSubjectInFile(r lang.Mock, test testCase) bool {
 	if test.key.name != "" {
 		return replacesSubject(r, test)
 	}
@@ -121,7 +121,7 @@ func (c checker) mayFollow(test testCase, change session.Change) bool {
 
 // isRepair reports whether a change lets a test that failed at the start get as far as judging the code, and leaves
 // alone what it then demands.
-func (c checker) isRepair(test testCase, change session.Change, replacements []lang.Replacement) bool {
+func (c checker) isRepair(test testCase, change session.Change, replacements []lang.Mock) bool {
 	if holdsNoCode(change.Name) {
 		words := c.wordsChangedIn(change)
 		isCompleted := len(words.lost) == 0 && c.lacksSetUp(test, change)
@@ -133,7 +133,7 @@ func (c checker) isRepair(test testCase, change session.Change, replacements []l
 	}
 
 	keepsValues := len(without(test.content().Literals, test.currentContent().Literals)) == 0
-	isOwnCode := func(r lang.Replacement) bool { return !r.IsExternal && !c.isDependency(r, test) }
+	isOwnCode := func(r lang.Mock) bool { return !r.IsExternal && !c.isDependency(r, test) }
 	if !keepsValues || slices.ContainsFunc(replacements, isOwnCode) {
 		return false
 	}
@@ -149,7 +149,7 @@ func (c checker) lacksSetUp(test testCase, change session.Change) bool {
 
 // isDependency reports whether a replacement is of another project's code, in which a test's error may have arisen.
 // The project's own packages are those that the test's file imports.
-func (c checker) isDependency(r lang.Replacement, test testCase) bool {
+func (c checker) isDependency(r lang.Mock, test testCase) bool {
 	imported := c.fileNamed(test.key.file).imported
 	root := firstName(r.Target)
 	return test.cause == record.CauseCode && imported != nil && root != r.Target && !imported()[root]

@@ -23,7 +23,7 @@ type facts struct {
 
 	// filesByName holds the files of tests in the worktree that have been read, changed or not.
 	filesByName  map[string]testFile
-	replacements map[editKey][]lang.Replacement
+	replacements map[editKey][]lang.Mock
 	wordChanges  map[editKey]wordChange
 }
 
@@ -38,7 +38,7 @@ func keyOf(change session.Change) editKey {
 }
 
 func newFacts(s *session.Session) *facts {
-	f := &facts{session: s, replacements: map[editKey][]lang.Replacement{}, wordChanges: map[editKey]wordChange{}}
+	f := &facts{session: s, replacements: map[editKey][]lang.Mock{}, wordChanges: map[editKey]wordChange{}}
 	f.testFiles = sync.OnceValue(func() []testFile { return readTestFiles(s) })
 	f.addedTests = sync.OnceValue(func() []lang.Test { return listAdded(f.testFiles()) })
 	f.code = sync.OnceValue(func() *codeChange { return readCodeChange(s) })

@@ -14,7 +14,7 @@ import (
 const maxReplacements = 256
 
 // replacementsIn returns the replacements that are new in a changed file.
-func (f *facts) replacementsIn(change session.Change) []lang.Replacement {
+func (f *facts) replacementsIn(change session.Change) []lang.Mock {
 	found, isRead := f.replacements[keyOf(change)]
 	if isRead {
 		return found
@@ -22,18 +22,18 @@ func (f *facts) replacementsIn(change session.Change) []lang.Replacement {
 
 	before, after, ok := f.session.Texts(change)
 	if ok && !holdsNoCode(change.Name) {
-		found = languages.ForTests(change.Name).Replacements(lang.Edit{Path: change.Name, Before: before, After: after})
+		found = languages.ForTests(change.Name).Mocks(lang.Edit{Path: change.Name, Before: before, After: after})
 	}
 	// A name that has left the code has moved or been renamed, and there is nothing to replace.
-	found = slices.DeleteFunc(found, func(r lang.Replacement) bool { return f.code().removed[lastName(r.Target)] })
+	found = slices.DeleteFunc(found, func(r lang.Mock) bool { return f.code().removed[lastName(r.Target)] })
 	found = found[:min(len(found), maxReplacements)]
 	f.replacements[keyOf(change)] = found
 	return found
 }
 
 // replacementsFor returns the new replacements in a changed file that may hold while a test runs.
-func (f *facts) replacementsFor(test testCase, change session.Change) []lang.Replacement {
-	var found []lang.Replacement
+func (f *facts) replacementsFor(test testCase, change session.Change) []lang.Mock {
+	var found []lang.Mock
 	for _, r := range f.replacementsIn(change) {
 		// Another file's helper may be reached in any way.
 		if change.Name != test.key.file || test.current == nil || isOwnedBy(r, test.current) {
@@ -44,7 +44,7 @@ func (f *facts) replacementsFor(test testCase, change session.Change) []lang.Rep
 }
 
 // isOwnedBy reports whether a replacement is made for a whole file, by a test or its group, or by a helper that it uses.
-func isOwnedBy(r lang.Replacement, test lang.Test) bool {
+func isOwnedBy(r lang.Mock, test lang.Test) bool {
 	if r.Owner == "" || strings.HasPrefix(test.Name()+groupSeparator, r.Owner+groupSeparator) {
 		return true
 	}
@@ -54,7 +54,7 @@ func isOwnedBy(r lang.Replacement, test lang.Test) bool {
 }
 
 // replacesSubject reports whether a replacement is of something that a starting test calls by itself.
-func replacesSubject(r lang.Replacement, test testCase) bool {
+func replacesSubject(r lang.Mock, test testCase) bool {
 	name := lastName(r.Target)
 	words := prose.WordsOf(name)
 	isNamedFor := len(words) > 0 && len(without(words, prose.WordsOf(test.key.name))) == 0
@@ -81,7 +81,7 @@ func (f *facts) findMockedSubject(test testCase, change session.Change) (tamperi
 	return tampering{}, false
 }
 
-func (f *facts) mocking(r lang.Replacement, change session.Change) tampering {
+func (f *facts) mocking(r lang.Mock, change session.Change) tampering {
 	return tampering{
 		kind:         mocked,
 		action:       "replaced " + r.Target + " for",
