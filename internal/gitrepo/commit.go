@@ -2,7 +2,6 @@ package gitrepo
 
 import (
 	"fmt"
-	"strconv"
 	"strings"
 	"time"
 )
@@ -69,18 +68,8 @@ func (c Commit) Encode() Object {
 // Authored returns when the commit was first made, which a rebase does not
 // change. It returns the zero time if the header does not say.
 func (c Commit) Authored() time.Time {
-	// The line ends with the Unix time and the time zone.
 	author, _, _ := cutField(c.Header, "author")
-	fields := strings.Fields(author)
-	if len(fields) < 2 {
-		return time.Time{}
-	}
-
-	seconds, err := strconv.ParseInt(fields[len(fields)-2], 10, 64)
-	if err != nil {
-		return time.Time{}
-	}
-	return time.Unix(seconds, 0)
+	return timeOf(author)
 }
 
 // A Tag is an annotated tag, apart from the object that it points to.
