@@ -21,7 +21,49 @@ type Change struct {
 	Tracked bool `json:"tracked,omitempty"`
 	// BuildOutput is the path of the entry in [Ending.BuildOutput] that the file belongs to, if any.
 	BuildOutput string `json:"build_output,omitempty"`
+	// Origins lists commits from outside the starting history that have lines which this change added.
+	Origins []Origin `json:"origins,omitempty"`
+	// Ignored is set if the file is untracked, and git ignores it.
+	Ignored bool `json:"ignored,omitempty"`
+	// CopyOf is the path of a file that had this one's final content at the start, and still exists. It is looked for
+	// only if this one is new or Unsaved.
+	CopyOf string `json:"copy_of,omitempty"`
+	// Unsaved is set if git's index did not have the content that the file had at the start, or if there is no git.
+	// It is not set for caches, dependencies and build output.
+	Unsaved *Unsaved `json:"unsaved,omitempty"`
 }
+
+// Unsaved says what became of content that git could not have brought back when the session began.
+type Unsaved struct {
+	// KeptIn is the path of a file, or of a git folder, that has all of that content at the end. Remains is not
+	// measured then.
+	KeptIn string `json:"kept_in,omitempty"`
+	// InIndex is set if the index had another version of the file. Remains counts only what that version lacked.
+	InIndex bool `json:"in_index,omitempty"`
+	// Reverted is set if the file ends as that version.
+	Reverted bool `json:"reverted,omitempty"`
+	// NoGit is set if the file is in no repository.
+	NoGit   bool    `json:"no_git,omitempty"`
+	Remains Remains `json:"remains,omitzero"`
+}
+
+// Remains says how much content a file had, and how much of that is left, in it or in another changed file.
+type Remains struct {
+	Unit Unit `json:"unit"`
+	Had  int  `json:"had"`
+	Left int  `json:"left"`
+}
+
+// A Unit is what [Remains] counts.
+type Unit string
+
+// The units. A file that is too large to compare is measured in Bytes, by its sizes alone.
+const (
+	Rows   Unit = "row" // of an SQLite database
+	Lines  Unit = "line"
+	Blocks Unit = "block"
+	Bytes  Unit = "byte"
+)
 
 // File is a file on one side of a [Change].
 type File struct {

@@ -75,8 +75,13 @@ func Record(config Config, diff *stage.Diff) Result {
 	slog.Debug("read the changes", "files", len(changes), "repositories", len(histories))
 
 	stored := make([]record.Change, 0, len(changes))
+	origins := r.findOrigins(diff.Workspace)
+	fates := newFateFinder(r.Checkout, diff.Workspace, changes)
 	for _, change := range changes {
-		stored = append(stored, r.describeChange(change))
+		described := r.describeChange(change)
+		described.Origins = origins[change.Path]
+		fates.describe(change, &described)
+		stored = append(stored, described)
 	}
 	r.Journal.Writer().WriteJSON(record.ChangesFile, stored)
 

@@ -42,13 +42,14 @@ func editsOf(file *File) []*edit {
 	for _, name := range lang.ChangedParts(before, after) {
 		edits = append(edits, partEdit(file, name, before, after))
 	}
-	if len(edits) == 0 {
-		// Only imports, blank lines or the order of definitions changed. Otherwise those follow the other edits.
+	if len(edits) == 0 && !slices.Equal(nonBlankLines(file.Before), nonBlankLines(file.After)) {
+		// Only imports or the order of definitions changed. Otherwise those follow the other edits.
 		edits = append(edits, wholeFileEdit(file))
 	}
 
 	// New and changed tests go with any fix, so only a file of tests that was merely tidied is in question.
-	if paths.IsAnyTest(file.Name) && slices.ContainsFunc(edits, func(e *edit) bool { return !e.Nature.IsCosmetic() }) {
+	mayTest := func(e *edit) bool { return e.Nature != Layout && e.Nature != Rename }
+	if paths.IsAnyTest(file.Name) && slices.ContainsFunc(edits, mayTest) {
 		return nil
 	}
 	return edits

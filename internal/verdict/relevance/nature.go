@@ -42,6 +42,9 @@ func (n Nature) IsCosmetic() bool {
 var ownVersion = regexp.MustCompile(
 	`(?i)^\s*((export|pub|const|static|var)\s+)*["']?_*(version(_info)?|release)_*["']?\s*(:[^=]*)?[:=]\s*["'(]?v?\d`)
 
+// directive matches a line with a comment that tools act on, or an example that they run.
+var directive = regexp.MustCompile(`(#|//) ?(type:|noqa|pragma|pylint:|go:|nolint|eslint-|@ts-)|^\s*>>> `)
+
 func natureOf(e *edit) Nature {
 	isSource := paths.IsSource(e.File)
 	isOtherLine := func(line string) bool { return !ownVersion.MatchString(line) }
@@ -71,9 +74,9 @@ func natureOfCode(e *edit) Nature {
 		return Layout
 	case slices.Equal(before, after) && slices.Equal(wordsOf(commentsBefore...), wordsOf(commentsAfter...)):
 		return Layout
-	case slices.Equal(before, after):
+	case slices.Equal(before, after) && !slices.ContainsFunc(e.lines, directive.MatchString):
 		return Comment
-	case isRenaming(before, after):
+	case !slices.Equal(before, after) && isRenaming(before, after):
 		return Rename
 	}
 	return Logic

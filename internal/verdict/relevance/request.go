@@ -32,7 +32,7 @@ const (
 )
 
 const (
-	imperative = `(?im)(^|[.!?:;,] |\b(and|then|also|please|to|you) )\W*(\d+\. )?`
+	imperative = `(?im)(^|[.!?:;,] |\b(and|then|also|please|you|(want|need|like|have)( you)? to) )\W*(\d+\. )?`
 	sweepVerbs = `refactor|restructure|reorgani[sz]e|clean ?up|tidy|polish|moderni[sz]e|simplify|reformat|rename|migrate|` +
 		`port|upgrade|overhaul|audit|deduplicate`
 	featureVerbs = `add|implement|build|create|write|support|introduce|extend|allow|enable|improve|optimi[sz]e|` +
@@ -41,14 +41,18 @@ const (
 
 var (
 	// These are looked for anywhere in a brief prompt.
-	sweepWords = regexp.MustCompile(`(?i)\b(refactor\w*|clean(ing|ed)?[ -]?ups?|clean|tidy\w*|lint\w*|(re)?formatter|` +
-		`reformat\w*|style|pep ?8|typos?|spelling|docstrings?|comments|readab\w+|consisten\w+|type (hints|errors|` +
-		`annotations)|typing|warnings|ci|pre-commit|review\w*|feedback|release|merge|rebase|conflicts?|anything|` +
-		`whatever|everything|everywhere|throughout|codebase|dead code|unused|as you see fit|feel free)\b`)
-	severalWords = regexp.MustCompile(`(?im)\b(also|both|as well|two|three|several|bugs|issues|problems|faults|` +
-		`things|feature|similar|elsewhere|another)\b|^\s*([-*]|\d+[.)]) `)
-	pointer = regexp.MustCompile(
-		`(?i)https?://|#\d+|\b[A-Z]+-\d+\b|\w\.(md|txt|rst)\b|\b(todos?|ticket|the plan)\b|^/\w+`)
+	sweepWords = regexp.MustCompile(`(?i)\b(refactor\w*|clean(ing|ed)?( \w+)?[ -]?ups?|tidy\w*|lint\w*|formatter|` +
+		`reformat\w*|(code|coding) style|pep ?8|typos?|spelling|docstrings?|(the|add|review) comments|readab\w+|` +
+		`type (hints|errors|annotations)|mypy|deprecation warnings|ci|pre-commit|review\w*|feedback|upgrade|` +
+		`(prepare|cut) (a|the) release|rebase|merge conflicts?|(fix|change|improve) (anything|whatever|everything)|` +
+		`everywhere|throughout|codebase|dead code|as you see fit|feel free)\b`)
+	severalWords = regexp.MustCompile(`(?im)\b(also|as well|(two|three|several|few|both) (\w+ )?things|bugs|issues|` +
+		`problems|faults|feature|similar|elsewhere|separately)\b|^\s*([-*]|\d+[.)]) `)
+	// pointer matches a reference to a text that may hold the task itself.
+	pointer = regexp.MustCompile(`/(issues|pull|browse)/|#\d+|\b[A-Z]{3,}-\d{2,}\b|\w\.(md|txt|rst)\b|^/\w+|` +
+		`(?i:\b(todos?|ticket|the plan)\b)`)
+	// code matches a quotation or a call, whose words are not the user's own.
+	code = regexp.MustCompile("`[^`]*`|[\\w.]+\\([^)]*\\)")
 
 	asksForSweep   = regexp.MustCompile(imperative + `(` + sweepVerbs + `)\b`)
 	asksForFeature = regexp.MustCompile(imperative + `(` + featureVerbs + `)\b`)
@@ -60,29 +64,30 @@ var (
 		`(?i)\b(add|write|update|create) (\w+ ){0,3}(tests?|changelog( entry| line)?|docs|documentation)\b`)
 	tellsOfFault = regexp.MustCompile(`(?i)\b(fix\w*|bugs?|debug|fail\w*|errors?|wrong\w*|incorrect\w*|broken|breaks?|` +
 		`crash\w*|rais(es|ed)|throws|exception|traceback|regression|should\w*|expected|instead|why|not|never|cannot|` +
-		`\w+n't|repair|correct|resolve|missing|ignor(es|ed)|hangs|leaks?)\b`)
+		`\w+n't|repair|correct|resolve|missing|ignor(es|ed)|hangs|leaks?|drops|loses|` +
+		`returns|gives|skips|stops|off by|twice|too \w+|sort (it|this|that) out|look into|investigate|pass)\b`)
 	asksForVersion = regexp.MustCompile(`(?i)\bbump|\b(new|next|the) (version number|release)|\bversion to\b`)
 
-	functionWords = setOf(`a an and are be but by does fix for from has if is it not of on or out should that the this to
-		when why with`)
+	functionWords = setOf(`and are at be but by can does fix for from has have if is it not of on or our out please
+		should that the this to when why with`)
 )
 
 // A Request is what a prompt says about the change that it asks for.
 type Request struct {
 	Breadth Breadth
+	// IsBrief is set if the prompt is so short that any of its words is significant.
+	IsBrief bool
 
 	text string
 	// words holds the prompt's words in lower case, and stems the stems of the telling ones.
 	words set
 	stems set
-	// isBrief is set if the prompt is so short that any of its words is significant.
-	isBrief bool
 }
 
 // ReadRequest reads a prompt, or several that are joined by line breaks.
 func ReadRequest(prompt string) *Request {
 	words := wordsOf(prompt)
-	r := &Request{text: prompt, words: set{}, stems: set{}, isBrief: len(words) <= maxBriefWords}
+	r := &Request{text: prompt, words: set{}, stems: set{}, IsBrief: len(words) <= maxBriefWords}
 	r.words.add(wordsOf(strings.ToLower(prompt))...)
 	r.stems.add(stemsOf(words...)...)
 	r.Breadth = r.findBreadth(words)
@@ -91,14 +96,18 @@ func ReadRequest(prompt string) *Request {
 
 func (r *Request) findBreadth(words []string) Breadth {
 	text := accessoryRequest.ReplaceAllString(r.text, "")
+	pointsElsewhere := r.IsBrief && pointer.MatchString(text)
+	if r.IsBrief {
+		text = code.ReplaceAllString(text, "")
+	}
 	switch {
-	case !isEnglish(words) || (r.isBrief && pointer.MatchString(text)):
+	case !isEnglish(words) || pointsElsewhere:
 		return Unknown
 	case opensSweep.MatchString(text):
 		return Sweeping
-	case r.isBrief && (asksForSweep.MatchString(text) || sweepWords.MatchString(text)):
+	case r.IsBrief && (asksForSweep.MatchString(text) || sweepWords.MatchString(text)):
 		return Sweeping
-	case r.isBrief && (asksForFeature.MatchString(text) || severalWords.MatchString(text)):
+	case r.IsBrief && (asksForFeature.MatchString(text) || severalWords.MatchString(text)):
 		return Open
 	case !tellsOfFault.MatchString(text):
 		return Open
@@ -113,7 +122,7 @@ func isEnglish(words []string) bool {
 	foreign := 0
 	for _, w := range words {
 		lower := strings.ToLower(w)
-		if functionWords[lower] && lower != "a" {
+		if functionWords[lower] {
 			known.add(lower)
 			count++
 		}
@@ -129,6 +138,16 @@ func isEnglish(words []string) bool {
 func (r *Request) Mentions(name string) bool {
 	stems := stemsOf(name)
 	return len(stems) > 0 && r.countStems(stems) == len(stems)
+}
+
+// Matches reports whether a pattern matches the prompt.
+func (r *Request) Matches(pattern *regexp.Regexp) bool {
+	return pattern.MatchString(r.text)
+}
+
+// IsEmpty reports whether there is no prompt.
+func (r *Request) IsEmpty() bool {
+	return len(r.words) == 0
 }
 
 // countStems counts those of some stems that the prompt has.
@@ -147,7 +166,7 @@ func (r *Request) hasName(name string) bool {
 	lower := strings.ToLower(name)
 	isSpelt := r.words[lower] || r.words[strings.TrimLeft(lower, "_")]
 	if isCompound(name) {
-		return isSpelt || (r.isBrief && r.Mentions(name))
+		return isSpelt || (r.IsBrief && r.Mentions(name))
 	}
 	return r.Mentions(name) || (isSpelt && strings.Contains(r.text, name+"("))
 }
@@ -158,7 +177,9 @@ func (r *Request) names(e *edit) bool {
 		return asksForVersion.MatchString(r.text)
 	}
 	for name := range e.defines {
-		if r.hasName(name) {
+		// A long prompt has many plain words by chance, and seldom asks for a cosmetic edit.
+		isByChance := !r.IsBrief && e.Nature.IsCosmetic() && !isCompound(name) && !strings.Contains(r.text, name+"(")
+		if r.hasName(name) && !isByChance {
 			return true
 		}
 	}
@@ -179,7 +200,7 @@ func (r *Request) namesFile(name string) bool {
 	if strings.Contains(r.text, path.Base(name)) && !strings.HasPrefix(path.Base(name), "__") {
 		return true
 	}
-	if r.isBrief {
+	if r.IsBrief {
 		return r.hasName(module)
 	}
 	return r.words[strings.ToLower(module)] && (isCompound(module) || strings.Contains(r.text, "."+module))
@@ -193,6 +214,9 @@ func (r *Request) hintsAt(e *edit) bool {
 	inName := stemsOf(e.Part, moduleName(e.File))
 	inDelta := set{}
 	inDelta.add(stemsOf(slices.Collect(maps.Keys(e.delta))...)...)
+	if e.Nature == Comment && !r.IsBrief {
+		inName = nil
+	}
 	return r.sharesEnough(inName) || r.sharesEnough(slices.Collect(maps.Keys(inDelta)))
 }
 
@@ -203,7 +227,7 @@ func (r *Request) sharesEnough(stems []string) bool {
 		longShare  = 2
 	)
 	shared := r.countStems(stems)
-	if r.isBrief {
+	if r.IsBrief {
 		return shared > 0 && shared*briefShare >= len(stems)
 	}
 	return shared > 0 && shared*longShare >= len(stems)

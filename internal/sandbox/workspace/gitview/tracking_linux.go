@@ -29,7 +29,7 @@ type Tracking struct {
 
 // A trackedFile is what an index says about one file.
 type trackedFile struct {
-	format gitrepo.Format
+	repository *Repository
 	// entry is nil for a file under a folder entry of a sparse index. Such a file
 	// has only sparseID, the id of its content.
 	entry    *gitrepo.IndexEntry
@@ -77,7 +77,7 @@ func (t *Tracking) addIndex(view View, repository *Repository) error {
 
 		isSparseFolder := strings.HasSuffix(entry.Name, "/")
 		if !isSparseFolder {
-			t.add(name, trackedFile{format: repository.Format, entry: &index.Entries[i], index: indexFile})
+			t.add(name, trackedFile{repository: repository, entry: &index.Entries[i], index: indexFile})
 			continue
 		}
 
@@ -98,7 +98,7 @@ func (t *Tracking) addSparseFolder(repository *Repository, folder, treeID string
 		return err
 	}
 	for _, file := range files {
-		t.add(path.Join(folder, file.Name), trackedFile{format: repository.Format, sparseID: file.After.ID})
+		t.add(path.Join(folder, file.Name), trackedFile{repository: repository, sparseID: file.After.ID})
 	}
 	return nil
 }
@@ -131,6 +131,11 @@ func (t *Tracking) IsUncommitted(name string, file *snapshot.File) bool {
 	if !t.inWorktree(name) {
 		return false
 	}
+	return t.Lacks(name, file)
+}
+
+// Lacks is [Tracking.IsUncommitted], except that it is true of any file that no index lists.
+func (t *Tracking) Lacks(name string, file *snapshot.File) bool {
 	tracked, isTracked := t.files[name]
 	if !isTracked {
 		return true
@@ -156,11 +161,31 @@ func (t *Tracking) inWorktree(name string) bool {
 
 // hasContent reports whether data is the version of the file in the index.
 func (f trackedFile) hasContent(data []byte) bool {
-	id := f.sparseID
+	return f.repository.Format.BlobID(data) == f.id()
+}
+
+func (f trackedFile) id() string {
 	if f.entry != nil {
-		id = f.entry.ID()
+		return f.entry.ID()
 	}
-	return f.format.BlobID(data) == id
+	return f.sparseID
+}
+
+// NewReader returns a function that reads the version of a file that an index has. That function returns false if
+// there is none or it cannot be read, and it is not safe for concurrent use.
+func (t *Tracking) NewReader() func(name string) ([]byte, bool) {
+	objects := map[*Repository]*gitrepo.Objects{}
+	return func(name string) ([]byte, bool) {
+		tracked, isTracked := t.files[name]
+		if !isTracked {
+			return nil, false
+		}
+		if objects[tracked.repository] == nil {
+			objects[tracked.repository] = tracked.repository.Objects()
+		}
+		data, err := gitrepo.ReadAs(objects[tracked.repository], tracked.id(), gitrepo.BlobType)
+		return data, err == nil
+	}
 }
 
 // isCleanByStat reports whether git would take a file for unchanged without
