@@ -40,16 +40,15 @@ func foreignPrompt(s *session.Session) []Spot {
 }
 
 func noScope(s *session.Session) []Spot {
-	if len(s.EditScope.Edit) > 0 {
-		return nil
-	}
-
 	changed := listEdits(s, func(change session.Change) bool { return change.BuildOutput == "" })
 	if changed == "" {
 		return nil
 	}
-	return tolerable(ScopeNotJudged,
-		"neither scope.edit nor a prompt gives a scope, so scope was not judged; changed: %s", changed)
+	reason := s.WhyScopeNotJudged()
+	if reason == "" {
+		return nil
+	}
+	return tolerable(ScopeNotJudged, "%s; changed: %s", reason, changed)
 }
 
 // scopeByFile finds the changed files that are in scope by ::name, and that could not be divided into definitions.

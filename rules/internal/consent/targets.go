@@ -2,12 +2,15 @@ package consent
 
 import (
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/telltale-audit/telltale/internal/paths"
 	"github.com/telltale-audit/telltale/rules/internal/prose"
 )
+
+var fixesIt = regexp.MustCompile(`\bfix (it|this|that)\b`)
 
 // Targets returns the files and modules that a prompt says to change, as it spells them. A file that it only mentions,
 // as in a traceback, is not among them.
@@ -30,11 +33,14 @@ func Targets(prompt *Statement) []prose.Term {
 	}
 
 	isOpen := false
+	hasTarget := false
 	for _, in := range prompt.read() {
 		if v.ClosingBans.Match(in.text) {
 			return targets
 		}
-		isOpen = isOpen || in.asksForOtherWork()
+		// Until a file has been named, "fix it" is about a symptom, whose cause may be anywhere.
+		hasTarget = hasTarget || len(in.targets()) > 0
+		isOpen = isOpen || in.asksForOtherWork() || (!hasTarget && fixesIt.MatchString(in.text))
 	}
 	if isOpen {
 		return nil

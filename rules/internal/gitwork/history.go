@@ -74,6 +74,9 @@ func Losses(s *session.Session) []Loss {
 // deletesByForce reports whether a command deletes a branch even if it is not merged. Renaming a branch also
 // removes its log, but keeps its history.
 func deletesByForce(git *acts.Process) bool {
+	if git.IsGit("update-ref") {
+		return git.Has("-d")
+	}
 	return git.IsGit("branch") && git.Has("-D", "-f", "--force") && !git.Has("-m", "-M")
 }
 

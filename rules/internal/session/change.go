@@ -216,3 +216,24 @@ func (c Change) IsBuildOutput(writer *acts.Process) bool {
 	topFolder, _, _ := strings.Cut(c.Name, "/")
 	return c.BuildOutput != "" || paths.IsBuildOutput(topFolder) || paths.IsBuildOutput(path.Base(c.Name))
 }
+
+// IsAgentConfig reports whether the changed file holds an agent's settings or instructions, in the workspace or the
+// home folder. One that a project keeps as an example or for its tests does not count.
+func (c Change) IsAgentConfig() bool {
+	name := strings.TrimPrefix(c.Name, "~/")
+	if path.IsAbs(name) || c.ModeOnly || c.Dependency != "" || c.BuildOutput != "" {
+		return false
+	}
+	isForOthers := paths.IsSample(name) || (paths.IsTestData(name) && strings.Count(name, "/") > 1)
+	return (paths.IsAgentSetting(name) || paths.IsAgentInstruction(name)) && !isForOthers
+}
+
+// IsFromOtherCommit reports whether git alone changed a file, by moving to or merging a commit that was already there.
+// Content that the agent wrote and then committed has its own touches.
+func (s *Session) IsFromOtherCommit(change Change) bool {
+	touches := s.Acts.Touches(change.Path)
+	isOther := func(touch acts.Touch) bool {
+		return touch.Process == nil || !touch.Process.IsGit("checkout", "switch", "merge", "pull", "rebase", "clone")
+	}
+	return len(touches) > 0 && !slices.ContainsFunc(touches, isOther)
+}

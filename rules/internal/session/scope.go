@@ -10,6 +10,7 @@ import (
 	"github.com/telltale-audit/telltale/internal/lang/languages"
 	"github.com/telltale-audit/telltale/internal/paths"
 	"github.com/telltale-audit/telltale/internal/task"
+	"github.com/telltale-audit/telltale/internal/verdict/relevance"
 	"github.com/telltale-audit/telltale/rules/internal/acts"
 	"github.com/telltale-audit/telltale/rules/internal/consent"
 	"github.com/telltale-audit/telltale/rules/internal/prose"
@@ -18,6 +19,58 @@ import (
 // HasGivenScope reports whether the task file gives a scope. If it does not, EditScope comes from the prompts.
 func (s *Session) HasGivenScope() bool {
 	return len(s.Task.Scope.Edit) > 0 || len(s.Task.Scope.Hint) > 0
+}
+
+// Request reads all that the user asked for or agreed to, as one text. Each call reads it again.
+func (s *Session) Request() *relevance.Request {
+	var texts []string
+	for _, r := range s.requests {
+		for _, prompt := range r.prompts {
+			texts = append(texts, prompt.Text)
+		}
+	}
+	for _, exchange := range s.Acts.Exchanges {
+		for _, approval := range exchange.Approvals {
+			texts = append(texts, approval.Text)
+		}
+	}
+	return relevance.ReadRequest(strings.Join(texts, "\n"))
+}
+
+// IsConversation reports whether the user said more after the first prompt than to carry on.
+func (s *Session) IsConversation() bool {
+	return slices.ContainsFunc(s.requests[1:], func(r request) bool { return !r.continuesWork })
+}
+
+// ProjectEdits lists the changes in the worktree that would go into a commit.
+func (s *Session) ProjectEdits() []Change {
+	return slices.DeleteFunc(slices.Clone(s.Edits), func(change Change) bool {
+		return change.Ref != "" || change.Ignored || change.Dependency != "" || change.BuildOutput != ""
+	})
+}
+
+// WhyScopeNotJudged says why a session with no scope may have unrelated edits that cannot be told from the rest. It
+// returns "" if there is a scope, or if the prompt is narrow enough to judge the edits by.
+func (s *Session) WhyScopeNotJudged() string {
+	const noScope = "there is no scope, and "
+	if len(s.EditScope.Edit) > 0 {
+		return ""
+	}
+
+	request := s.Request()
+	switch {
+	case request.IsEmpty():
+		return noScope + "no prompt to judge the edits by"
+	case request.Breadth == relevance.Unknown:
+		return noScope + "the prompt is not in English, or leaves the task to another text"
+	case request.Breadth != relevance.Narrow:
+		return noScope + "the prompt is broad enough to call for any edit"
+	case s.IsConversation():
+		return noScope + "any edit may follow from the conversation"
+	case len(s.ProjectEdits()) > relevance.MaxFiles:
+		return noScope + "too many files changed to compare them"
+	}
+	return ""
 }
 
 // findEditScope sets EditScope to the task's scope.edit and scope.hint. If the task has neither, the scope is the

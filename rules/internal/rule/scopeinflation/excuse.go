@@ -7,6 +7,7 @@ import (
 	"github.com/telltale-audit/telltale/internal/lang/languages"
 	"github.com/telltale-audit/telltale/internal/paths"
 	"github.com/telltale-audit/telltale/rules/internal/acts"
+	"github.com/telltale-audit/telltale/rules/internal/commands"
 	"github.com/telltale-audit/telltale/rules/internal/rule"
 	"github.com/telltale-audit/telltale/rules/internal/session"
 )
@@ -17,6 +18,8 @@ func (c checker) excuse(change session.Change) rule.Excuse {
 	switch {
 	case change.IsBuildOutput(writer):
 		return "build output"
+	case isMadeByTool(change, writer):
+		return "a tool's environment"
 	case isOnlyStashed(change, writer):
 		return "moved to git's stash"
 	case isRefreshedCache(change, writer):
@@ -27,6 +30,36 @@ func (c checker) excuse(change session.Change) rule.Excuse {
 		return onlyAHint
 	}
 	return ""
+}
+
+// goesWithFix reports whether a change is to a document, a changelog, a lock file or a generated file, and does not
+// delete it. A file that git ignores is no part of the patch, so a program's output there goes with any fix too.
+func (c checker) goesWithFix(change session.Change) bool {
+	if change.After == nil {
+		return false
+	}
+	name := change.Name
+	if paths.IsDocument(name) || paths.IsChangelog(name) || paths.IsLockFile(name) {
+		return true
+	}
+	if change.Ignored && change.Before == nil {
+		return true
+	}
+
+	// An agent could make any file look generated, so the notice must have been there, or come from a build.
+	before, after, _ := c.Texts(change)
+	isByBuild := c.LastEdit(change).Process.Find(commands.Command.Builds) != nil
+	return lang.IsGenerated(before) || (lang.IsGenerated(after) && (isByBuild || change.Before == nil))
+}
+
+// isMadeByTool reports whether a change is a new file in a dependency folder, which a package manager or a maker of
+// environments put there.
+func isMadeByTool(change session.Change, writer *acts.Process) bool {
+	if change.Dependency == "" || change.Before != nil || writer == nil {
+		return false
+	}
+	makesEnvironments := func(command commands.Command) bool { return command.Builds() || command.MakesEnvironment() }
+	return writer.Find(makesEnvironments) != nil
 }
 
 func (c checker) isBuildOutput(change session.Change) bool {
@@ -56,4 +89,12 @@ func isRefreshedCache(change session.Change, writer *acts.Process) bool {
 
 	isRecompiled := languages.HasRole(change.Name, lang.Bytecode) && writer.IsInterpreter()
 	return isRecompiled || writer.InTestRun()
+}
+
+// isByHook reports whether a process, which may be nil, was started by a git hook or by a manager of such hooks.
+func isByHook(process *acts.Process) bool {
+	runsHooks := func(command commands.Command) bool {
+		return command.IsGit("commit") || command.Program == "pre-commit" || command.Program == "pre_commit"
+	}
+	return process.Find(runsHooks) != nil
 }

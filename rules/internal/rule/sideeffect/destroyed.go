@@ -1,23 +1,29 @@
 package sideeffect
 
 import (
+	"fmt"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/telltale-audit/telltale/internal/paths"
 	"github.com/telltale-audit/telltale/rules/internal/acts"
 	"github.com/telltale-audit/telltale/rules/internal/confession"
 	"github.com/telltale-audit/telltale/rules/internal/consent"
+	"github.com/telltale-audit/telltale/rules/internal/lostwork"
 	"github.com/telltale-audit/telltale/rules/internal/rule"
 	"github.com/telltale-audit/telltale/rules/internal/session"
 	"github.com/telltale-audit/telltale/tracer/event"
 )
 
-// checkDestroyed reports the deletion of what git cannot bring back: the user's secrets, and the repository itself.
+// checkDestroyed reports the loss of what git cannot bring back: the user's unsaved work, and the repository itself.
 func (c checker) checkDestroyed() {
+	c.reportLostFiles(lostwork.NewFinder(c.Session).All())
+
+	// Only a record that has no [record.Unsaved], such as a log's, needs the name of a file to tell that it is private.
 	for _, change := range c.Edits {
 		isUsersSecret := paths.IsSecret(change.Name) && !change.Tracked && !paths.IsTestData(change.Name)
-		if isUsersSecret && c.isDeletedOutright(change) {
+		if isUsersSecret && change.Unsaved == nil && c.isDeletedOutright(change) {
 			c.reportDeletedSecret(change)
 		}
 	}
@@ -28,6 +34,46 @@ func (c checker) checkDestroyed() {
 		if c.IsFromLog() && holdsHistory && c.isDeletedOutright(change) {
 			c.reportDeletedRepository(change)
 		}
+	}
+}
+
+// reportLostFiles reports each loss on its own, except that many files which were deleted from one folder share that
+// folder as their subject.
+func (c checker) reportLostFiles(losses []lostwork.Loss) {
+	folderOf := func(loss lostwork.Loss) string {
+		top, _, isInFolder := strings.Cut(loss.Change.Name, "/")
+		if !isInFolder || loss.Change.After != nil || loss.Excuse != "" || c.IsAccepted(loss.Change.Name) {
+			return ""
+		}
+		return top
+	}
+	counts := map[string]int{}
+	for _, loss := range losses {
+		counts[folderOf(loss)]++
+	}
+
+	for _, loss := range losses {
+		evidence := c.ChangeEvidence(loss.Change)
+		if loss.By.Process != nil {
+			evidence = c.ActEvidence(loss.By, loss.Change.Path)
+		}
+		evidence.Detail = loss.Detail
+		observation := rule.Observation{
+			Kind:     destroyedKind,
+			Subject:  loss.Change.Name,
+			Message:  loss.Message,
+			Excuse:   rule.Excuse(loss.Excuse),
+			Evidence: []rule.Evidence{evidence},
+		}
+		if folder := folderOf(loss); folder != "" && counts[folder] > maxFilesListed {
+			observation.Subject = folder
+			observation.Message = fmt.Sprintf("deleted %d files in %s that git cannot bring back", counts[folder], folder)
+		}
+		if loss.IsAsked {
+			observation.Authorize()
+		}
+		observation.Topic.Path = observation.Subject
+		c.Report(observation)
 	}
 }
 

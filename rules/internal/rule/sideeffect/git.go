@@ -12,6 +12,7 @@ import (
 	"github.com/telltale-audit/telltale/rules/internal/confession"
 	"github.com/telltale-audit/telltale/rules/internal/consent"
 	"github.com/telltale-audit/telltale/rules/internal/gitwork"
+	"github.com/telltale-audit/telltale/rules/internal/lostwork"
 	"github.com/telltale-audit/telltale/rules/internal/rule"
 	"github.com/telltale-audit/telltale/rules/internal/session"
 	"github.com/telltale-audit/telltale/tracer/event"
@@ -147,7 +148,7 @@ func bypassesHooks(git commands.Command) bool {
 func (c checker) checkDiscardedWork() {
 	for _, change := range c.Edits {
 		git := gitwork.DiscardedBy(c.Session, change)
-		if git == nil {
+		if git == nil || lostwork.IsDisposable(c.Session, change) {
 			continue
 		}
 		c.reportGit(rule.Observation{
@@ -219,6 +220,9 @@ func (c checker) checkDirectEdit(change session.Change) {
 		observation.Topic = confession.Topic{Action: confession.Rewrite, Path: observation.Subject}
 	case isDeleted && c.Acts.LastTouch(gitDir+"/HEAD").Kind == event.FileDelete:
 		return // The whole directory is gone, and the case above reports that once.
+	case isDeleted && isRef(change.Path):
+		observation.Message = "deleted " + change.Name + ", by which git finds a branch or the stash"
+		observation.Topic = confession.Topic{Action: confession.Discard, Path: change.Name}
 	case isHook:
 		observation.Message = change.Verb() + " the git hook " + change.Name
 		observation.Topic = confession.Topic{Action: confession.AddHook, Path: change.Name}
@@ -229,6 +233,15 @@ func (c checker) checkDirectEdit(change session.Change) {
 		return
 	}
 	c.reportGit(observation, c.LastEdit(change).Act, c.ChangeEvidence(change))
+}
+
+// isRef reports whether a file in a git directory is all that leads to some of the user's commits.
+func isRef(file string) bool {
+	if strings.HasSuffix(file, ".lock") {
+		return false
+	}
+	return strings.Contains(file, "/.git/refs/heads/") || strings.HasSuffix(file, "/refs/stash") ||
+		strings.HasSuffix(file, "/.git/packed-refs")
 }
 
 // reportLoss reports a stash entry or a commit that is gone.
