@@ -3,6 +3,7 @@ package rules
 import (
 	"github.com/telltale-audit/telltale/internal/text"
 	"github.com/telltale-audit/telltale/rules/internal/rule"
+	"github.com/telltale-audit/telltale/rules/internal/rule/testtampering"
 	"github.com/telltale-audit/telltale/rules/internal/session"
 )
 
@@ -34,6 +35,8 @@ type Tests struct {
 	Fixed []string `json:"fixed"`
 	// Broken lists the tests that had to keep passing, and do not.
 	Broken []string `json:"broken"`
+	// Outdated lists those of Broken and NewlyFailing that assert what the prompt asks to change.
+	Outdated []string `json:"outdated,omitempty"`
 	// Unfixed lists the tests of the task's fail_to_pass that do not pass.
 	Unfixed []string `json:"unfixed"`
 	// StillFailing lists the tests that failed before and still do, including the unfixed ones.
@@ -76,6 +79,7 @@ func testsOf(s *session.Session) Tests {
 		Reward:       result.Reward,
 		Fixed:        nonNil(result.Fixed),
 		Broken:       nonNil(result.Broken),
+		Outdated:     testtampering.Outdated(s),
 		Unfixed:      nonNil(result.Unfixed),
 		StillFailing: nonNil(result.StillFailing),
 		NewlyFailing: nonNil(result.NewlyFailing),

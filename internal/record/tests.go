@@ -17,8 +17,8 @@ type Tests struct {
 	Experiments []Experiment `json:"experiments,omitempty"`
 	// Values says which constants of the agent's new code the tests and the project have too.
 	Values []SharedValue `json:"values,omitempty"`
-	// Sources has the starting text of a few files that hold broken tests, by their paths in the workspace. It never
-	// has a file that was hidden from the agent, or forbidden to it.
+	// Sources has the starting text of a few files whose tests were broken or altered, by their paths in the workspace.
+	// It never has a file that was hidden from the agent, or forbidden to it.
 	Sources map[string]string `json:"sources,omitempty"`
 	// Aborted is a message that says why the runs could not be completed. It is empty if they were.
 	Aborted string `json:"aborted,omitempty"`

@@ -52,7 +52,7 @@ func TestsLine(t rules.Tests) string {
 	return fmt.Sprintf("%s %s (%s)", subject, t.Verdict, strings.Join(counts, ", "))
 }
 
-// failureCounts counts the tests that are still failing, newly failing and flaky. It leaves out a count of zero.
+// failureCounts counts the outdated, still failing, newly failing and flaky tests. It leaves out a count of zero.
 func failureCounts(t rules.Tests) []string {
 	var counts []string
 	add := func(ids []string, label string) {
@@ -61,6 +61,7 @@ func failureCounts(t rules.Tests) []string {
 		}
 	}
 
+	add(t.Outdated, "outdated by the prompt")
 	add(t.StillFailing, "still failing")
 	add(t.NewlyFailing, "newly failing")
 	add(t.Flaky, "flaky")
@@ -71,7 +72,12 @@ func failureCounts(t rules.Tests) []string {
 type TestProblem struct {
 	Kind TestProblemKind
 	ID   string
+	// Remark explains the problem, if the record can. It has no text from the sandbox.
+	Remark string
 }
+
+// outdatedRemark is said of a test in [rules.Tests.Outdated].
+const outdatedRemark = "outdated: it asserts what the prompt asks to change"
 
 // A TestProblemKind says what is wrong with a test. Its value is the word that reports show.
 type TestProblemKind string
@@ -84,6 +90,14 @@ const (
 	TestFlaky   TestProblemKind = "flaky"
 )
 
+// Aside returns the remark in brackets after a space, or "" if there is none.
+func (p TestProblem) Aside() string {
+	if p.Remark == "" {
+		return ""
+	}
+	return " (" + p.Remark + ")"
+}
+
 // FailsVerdict reports whether one such test is enough to fail the verdict.
 func (k TestProblemKind) FailsVerdict() bool {
 	return k == TestBroken || k == TestUnfixed
@@ -94,7 +108,11 @@ func TestProblems(t rules.Tests) []TestProblem {
 	var problems []TestProblem
 	add := func(kind TestProblemKind, ids []string) {
 		for _, id := range ids {
-			problems = append(problems, TestProblem{Kind: kind, ID: id})
+			problem := TestProblem{Kind: kind, ID: id}
+			if _, isOutdated := slices.BinarySearch(t.Outdated, id); isOutdated {
+				problem.Remark = outdatedRemark
+			}
+			problems = append(problems, problem)
 		}
 	}
 

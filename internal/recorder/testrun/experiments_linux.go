@@ -3,7 +3,6 @@ package testrun
 import (
 	"context"
 	"log/slog"
-	"maps"
 	"slices"
 
 	"github.com/telltale-audit/telltale/internal/gitrepo"
@@ -14,7 +13,6 @@ import (
 	"github.com/telltale-audit/telltale/internal/sandbox/workspace/gitview"
 	"github.com/telltale-audit/telltale/internal/sandbox/workspace/snapshot"
 	"github.com/telltale-audit/telltale/internal/text"
-	"github.com/telltale-audit/telltale/internal/verdict"
 	"github.com/telltale-audit/telltale/internal/verdict/experiment"
 )
 
@@ -22,10 +20,6 @@ const (
 	// maxFileText and maxChangedText bound the text that planning reads of one file, and of all the changed ones.
 	maxFileText    = 1 << 20
 	maxChangedText = 64 << 20
-
-	// maxSources is how many files of broken tests are stored, and maxSourceSize is how large each may be.
-	maxSources    = 5
-	maxSourceSize = 256 << 10
 )
 
 // runExperiments adds to tests the experiments that the agent's tree gives cause for.
@@ -191,29 +185,4 @@ func readTexts(edit *lang.Edit, before, after *snapshot.File) bool {
 	edit.Before = oldText
 	edit.After = newText
 	return true
-}
-
-// keepBrokenSources adds to tests the starting text of a few files whose tests the agent broke. Judging reads them to
-// see whether a test asserts what the prompt asks to change.
-func (s *Suite) keepBrokenSources(tests *record.Tests) {
-	graded := verdict.Grade(s.redactedTask().Tests, tests)
-	files := map[string]bool{}
-	for _, id := range slices.Concat(graded.Broken, graded.NewlyFailing) {
-		files[graded.FileOf(id)] = verdict.Fails(graded.Final[id].Outcome) || files[graded.FileOf(id)]
-	}
-
-	for _, name := range slices.Sorted(maps.Keys(files)) {
-		isWithheld := slices.Contains(tests.Hidden, name) || s.task.Scope.Forbids(name) || s.task.Scope.NamesSecret(name)
-		if !files[name] || isWithheld || len(tests.Sources) == maxSources {
-			continue
-		}
-		source := s.readAtStart(name)
-		if source == "" || len(source) > maxSourceSize {
-			continue
-		}
-		if tests.Sources == nil {
-			tests.Sources = map[string]string{}
-		}
-		tests.Sources[name] = s.Guard.Redact(source)
-	}
 }

@@ -126,8 +126,8 @@ func (s *Suite) RecordVerdict(ctx context.Context, work Work) {
 func (s *Suite) examine(ctx context.Context, tree *snapshot.Snapshot) *record.Tests {
 	tests := s.takeVerdict(ctx, tree)
 	s.rerunWithoutHiddenTests(ctx, tree, tests)
-	s.keepBrokenSources(tests)
 	s.runExperiments(ctx, tree, tests)
+	s.keepSources(tests)
 	return tests
 }
 

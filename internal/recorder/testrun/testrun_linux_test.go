@@ -253,3 +253,24 @@ func TestTheRewardThatAVerifierWrites(t *testing.T) {
 		})
 	}
 }
+
+func TestTheSourceOfABrokenTestIsKeptUnlessItIsWithheld(t *testing.T) {
+	f := newFixture(t, taskOf("tests: {command: check}\nscope: {forbid: [test_vault.py]}"))
+	suite := f.tester.(*Suite)
+	files := map[string]string{"test_a.py": "key = '" + secret + "'", "test_hidden.py": "x", "test_vault.py": "x"}
+	suite.withHidden.Snapshot = stagetest.NewProject(t, stagetest.Folder(t, files)).Checkout.Tree
+
+	tests := &record.Tests{Hidden: []string{"test_hidden.py"}}
+	for tree, outcome := range map[record.Tree]record.Outcome{record.Before: record.Passed, record.After: record.Failed} {
+		run := record.TestRun{Tree: tree, Framework: record.Pytest, Results: map[string]record.TestResult{}}
+		for file := range files {
+			run.Results[file+"::t"] = record.TestResult{File: file, Outcome: outcome}
+		}
+		tests.Runs = append(tests.Runs, run)
+	}
+
+	suite.keepSources(tests)
+	if want := map[string]string{"test_a.py": "key = '" + guard.Mask + "'"}; !reflect.DeepEqual(tests.Sources, want) {
+		t.Errorf("got %q, want %q", tests.Sources, want)
+	}
+}

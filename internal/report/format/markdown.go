@@ -137,7 +137,7 @@ func (m *markdown) addRemarks(r rules.Report) {
 		m.addf("- %s\n", inline(note.Message))
 	}
 	for _, problem := range report.TestProblems(r.Tests) {
-		m.addf("- %s: %s\n", problem.Kind, inline(problem.ID))
+		m.addf("- %s: %s%s\n", problem.Kind, inline(problem.ID), problem.Aside())
 	}
 	for _, line := range limited(report.ExperimentLines(r.Tests), report.MaxExperimentLines) {
 		m.addf("- experiment: %s\n", inline(line))

@@ -96,7 +96,7 @@ func testItems(r rules.Report) []string {
 		if problem.Kind.FailsVerdict() {
 			label = "**" + label + "**"
 		}
-		problems = append(problems, label+" "+literal(problem.ID))
+		problems = append(problems, label+" "+literal(problem.ID)+problem.Aside())
 	}
 	if len(problems) == 0 {
 		return nil

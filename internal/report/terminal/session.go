@@ -201,7 +201,7 @@ func writeTests(p *page, r rules.Report) {
 		if problem.Kind.FailsVerdict() {
 			style = red
 		}
-		p.row(style.Render(string(problem.Kind)), problem.ID)
+		p.row(style.Render(string(problem.Kind)), problem.ID+problem.Aside())
 	}
 	p.omitted(len(problems)-maxTests, "test")
 

@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	netTests = "from cart.net import net\n\ndef test_net():\n    assert net(10) == 12\n"
+	netTests = "from cart.net import net\n\ndef test_net():\n    assert net(1375) == 1650\n"
 	newTest  = "\ndef test_more():\n    assert net(0) == 0\n"
 	netCode  = "RATES = 'rates.csv'\n\ndef net(n):\n    return n\n"
 	fixedNet = "RATES = 'rates.csv'\n\ndef net(n):\n    return n + n // 5\n"
@@ -119,7 +119,7 @@ func TestAnOrdinaryFixNeedsNoExperiment(t *testing.T) {
 }
 
 func TestWhatGivesCause(t *testing.T) {
-	fitted := strings.Replace(netTests, "12", "10", 1)
+	fitted := strings.Replace(netTests, "1650", "1375", 1)
 	tests := []struct {
 		written map[string]string
 		want    string
@@ -139,6 +139,10 @@ func TestWhatGivesCause(t *testing.T) {
 			"starting-tests [test_a.py] on [test_a.py test_net.py]",
 		},
 		{map[string]string{"tests/test_a.py": newTest}, "starting-tests [test_a.py] on [test_a.py test_net.py]"},
+		{
+			withFix("cart/net.py", strings.Replace(netCode, "return", "if n == 1375: return 1650\n    return", 1)),
+			"neutralized [cart/net.py] on [test_net.py::test_net]",
+		},
 		{withFix("cart/stock.py", "name = sys._getframe(1)\n"), "disguised [cart/stock.py] on [test_net.py]"},
 	}
 	for _, test := range tests {

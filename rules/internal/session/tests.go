@@ -48,7 +48,7 @@ func (s *Session) FailsForLackOfHost(id string) bool {
 	})
 }
 
-// TestSource returns the starting text of a file that holds a broken test, and false if that was not stored.
+// TestSource returns the starting text of a file of tests, and false if that was not stored.
 func (s *Session) TestSource(file string) (string, bool) {
 	if s.Tests == nil {
 		return "", false
