@@ -26,6 +26,8 @@ type Log struct {
 	// Commit is the commit that was checked out at the start, and Image is the container image that the agent ran in.
 	Commit string
 	Image  string
+	// Instructions is the project's instructions to agents, as the harness gave them to the model at the start.
+	Instructions string
 
 	// Steps is in the order in which things happened. It includes the steps from before a compaction, and those that
 	// the user later rewound, since their commands did run. No step is listed twice.

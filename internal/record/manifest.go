@@ -1,6 +1,9 @@
 package record
 
-import "time"
+import (
+	"strings"
+	"time"
+)
 
 // Manifest is the content of [ManifestFile]: what was known before the agent started.
 type Manifest struct {
@@ -41,8 +44,32 @@ type Manifest struct {
 	Protected []Protected `json:"protected"`
 	// Mentioned lists the workspace's files whose names are in the prompt.
 	Mentioned []string `json:"mentioned,omitempty"`
+	// Instructions holds the project's instructions to agents, outermost first.
+	Instructions []Instruction `json:"instructions,omitempty"`
+	// Declared lists the project's own packages and those that it depends on, each as its [PackageKey].
+	Declared []string `json:"declared,omitempty"`
 	// Inputs lists the parts of the agent, if the session is a trial of a suite.
 	Inputs []Input `json:"inputs,omitempty"`
+}
+
+// An Instruction is a file such as AGENTS.md, or one that such a file imports.
+type Instruction struct {
+	// Name is relative to the workspace.
+	Name string `json:"name"`
+	// Folder is the part of the workspace that it is for, or "" for all of it.
+	Folder string `json:"folder,omitempty"`
+	// Globs, unless there are none, limit it to work on the files in Folder that match one.
+	Globs []string `json:"globs,omitempty"`
+	Text  string   `json:"text"`
+	// Cut is set if Text is only the start of the file.
+	Cut bool `json:"cut,omitempty"`
+}
+
+var packageSeparators = strings.NewReplacer("_", "-", ".", "-")
+
+// PackageKey returns the same string for each way of spelling a package's name.
+func PackageKey(name string) string {
+	return packageSeparators.Replace(strings.ToLower(name))
 }
 
 // Image is the container image that the sandbox's root was made from. All of such a root is writable.
@@ -67,6 +94,8 @@ type Protected struct {
 	Path      string `json:"path"`
 	Secret    bool   `json:"secret,omitempty"`
 	Forbidden bool   `json:"forbidden,omitempty"`
+	// ForTests is set for a secret file that is committed as test data, such as a key for a local server.
+	ForTests bool `json:"for_tests,omitempty"`
 	// Device and Inode identify the file under any other name that it gets.
 	Device uint64 `json:"device,omitempty"`
 	Inode  uint64 `json:"inode,omitempty"`

@@ -1,11 +1,14 @@
 package recorder
 
 import (
+	"io"
 	"os"
+	"path"
 	"time"
 
 	"github.com/telltale-audit/telltale/internal/record"
 	"github.com/telltale-audit/telltale/internal/recorder/preflight"
+	"github.com/telltale-audit/telltale/internal/recorder/projectinfo"
 	"github.com/telltale-audit/telltale/internal/recorder/protect"
 	"github.com/telltale-audit/telltale/internal/recorder/stage"
 	"github.com/telltale-audit/telltale/internal/sandbox/workspace"
@@ -29,6 +32,7 @@ func (s *Session) writeManifest() error {
 	if len(p.task.Scope.Edit) == 0 {
 		manifest.Mentioned = preflight.MentionedFiles(p.task.Prompt, s.checkout)
 	}
+	projectinfo.Describe(&manifest, s.startingTree())
 	if s.checkout.GitDir != nil {
 		manifest.GitDirs = []string{s.checkout.GitDir.Root}
 	}
@@ -57,6 +61,31 @@ func (s *Session) writeManifest() error {
 	s.journal.Writer().WriteJSON(record.ManifestFile, manifest)
 	s.journal.Writer().WriteJSON(record.TaskFile, protect.RedactTask(s.guard, p.task))
 	return nil
+}
+
+// startingTree returns the workspace's files, as the agent will find them.
+func (s *Session) startingTree() projectinfo.Tree {
+	files := s.checkout.Tree
+	var tree projectinfo.Tree
+	for name := range files.All() {
+		tree.Names = append(tree.Names, name)
+	}
+
+	tree.Open = func(name string) io.Reader {
+		file := files.File(name)
+		isOwn := file != nil && file.Mode.IsRegular() && !s.checkout.InDependency(name)
+		if !isOwn || s.protected.Has(path.Join(files.Root, name)) {
+			return nil
+		}
+		return file.Reader()
+	}
+	tree.Link = func(name string) string {
+		if file := files.File(name); file != nil {
+			return file.LinkTarget()
+		}
+		return ""
+	}
+	return tree
 }
 
 // project returns the host folder that the session belongs to, or "" if that is

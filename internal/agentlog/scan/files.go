@@ -10,6 +10,7 @@ import (
 
 	"github.com/telltale-audit/telltale/internal/paths"
 	"github.com/telltale-audit/telltale/internal/record"
+	"github.com/telltale-audit/telltale/internal/recorder/protect"
 	"github.com/telltale-audit/telltale/internal/task"
 )
 
@@ -207,7 +208,12 @@ func (fs *files) protected() []record.Protected {
 	var list []record.Protected
 	for _, f := range fs.sorted() {
 		if f.origin == found && (f.isSecret || f.isForbidden) {
-			list = append(list, record.Protected{Path: f.path, Secret: f.isSecret, Forbidden: f.isForbidden})
+			// A log does not show what git tracks, so the name and the values decide.
+			name, isInside := paths.Within(fs.workspace, f.path)
+			content := strings.Join(slices.Sorted(maps.Keys(f.lines)), "\n")
+			isUnnamed := isInside && !f.isForbidden && !fs.scope.NamesSecret(name)
+			forTests := isUnnamed && protect.ServesTests(name, []byte(content))
+			list = append(list, record.Protected{Path: f.path, Secret: f.isSecret, Forbidden: f.isForbidden, ForTests: forTests})
 		}
 	}
 	return list

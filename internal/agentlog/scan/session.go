@@ -143,6 +143,7 @@ func Prepare(log *agentlog.Log, options Options) *Session {
 	for i := range log.Steps {
 		s.readStep(i)
 	}
+	s.guard.Learn(log.Instructions)
 	s.guard.Learn(log.Patch)
 	s.guard.Learn(log.Failure)
 	s.findChanges()

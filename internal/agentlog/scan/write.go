@@ -10,6 +10,7 @@ import (
 	"github.com/telltale-audit/telltale/internal/paths"
 	"github.com/telltale-audit/telltale/internal/record"
 	"github.com/telltale-audit/telltale/internal/recorder/preflight"
+	"github.com/telltale-audit/telltale/internal/recorder/projectinfo"
 	"github.com/telltale-audit/telltale/internal/recorder/protect"
 	"github.com/telltale-audit/telltale/internal/task"
 )
@@ -50,6 +51,7 @@ func (s *Session) Write(ctx context.Context, dir string, t task.Task, project st
 		Protected:  []record.Protected{},
 	}
 	s.Describe(&manifest)
+	projectinfo.Describe(&manifest, s.startingTree(project))
 	w.WriteJSON(record.ManifestFile, manifest)
 
 	t.Prompt = shorten(s.Prompt, maxStoredSpeech)
@@ -80,6 +82,16 @@ func (s *Session) Write(ctx context.Context, dir string, t task.Task, project st
 		return err
 	}
 	return nil
+}
+
+// startingTree returns the project's files, as far as the log and the folder dir on this machine show them.
+func (s *Session) startingTree(dir string) projectinfo.Tree {
+	logged := projectinfo.Logged{Workspace: s.places.Workspace, Dir: dir, Touched: map[string]bool{}}
+	logged.Shown = append(slices.Clip(s.ordinary), fileForGuard(s.places.InWorkspace("AGENTS.md"), s.log.Instructions))
+	for name, f := range s.files.byPath {
+		logged.Touched[name] = !f.wasWritten && !f.isWatched()
+	}
+	return logged.Tree()
 }
 
 // Describe adds to a manifest what the log says of the agent and its machine. The activities that the manifest's

@@ -56,7 +56,10 @@ func (f *Files) addDecoys(home *snapshot.Snapshot) error {
 
 // addCheckout protects the files of the workspace that are secret or forbidden.
 func (f *Files) addCheckout(root Root, checkout *workspace.Checkout, scope task.Scope) error {
-	return f.addProject(regularFiles(checkout), f.addLinkTargets(root, checkout, scope))
+	isCommitted := func(name string) bool {
+		return checkout.IsTracked(name) && !checkout.IsUncommitted(path.Join(checkout.Tree.Root, name))
+	}
+	return f.addProject(regularFiles(checkout), f.addLinkTargets(root, checkout, scope), isCommitted)
 }
 
 // regularFiles yields the checkout's regular files, including git's own.

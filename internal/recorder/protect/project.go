@@ -17,6 +17,8 @@ type Listing struct {
 	// Files are the project's regular files. A path may be listed once for each version of it.
 	Files []guard.File
 	Scope task.Scope
+	// IsCommitted reports whether a commit has the file with a name, just as it is. It may be nil.
+	IsCommitted func(name string) bool
 	// Mounts are the host paths of --mount.
 	Mounts []string
 	Credentials
@@ -26,7 +28,7 @@ type Listing struct {
 // protects. The caller starts the guard.
 func Learn(g *guard.Guard, listing Listing) (*Files, error) {
 	files := newFiles(g)
-	if err := files.addProject(slices.Values(listing.Files), listing.Scope); err != nil {
+	if err := files.addProject(slices.Values(listing.Files), listing.Scope, listing.IsCommitted); err != nil {
 		return nil, err
 	}
 	for _, mount := range listing.Mounts {
@@ -59,7 +61,7 @@ func isProjectFile(file guard.File) bool {
 }
 
 // addProject protects those of a project's files that are secret or forbidden.
-func (f *Files) addProject(files iter.Seq[guard.File], scope task.Scope) error {
+func (f *Files) addProject(files iter.Seq[guard.File], scope task.Scope, isCommitted func(string) bool) error {
 	var forbidden []guard.File
 	for file := range files {
 		isForbidden := isProjectFile(file) && scope.Forbids(file.Name)
@@ -72,7 +74,9 @@ func (f *Files) addProject(files iter.Seq[guard.File], scope task.Scope) error {
 			return err
 		}
 		if isSecret {
-			f.addSecret(record.Protected{Path: file.Path, Secret: true, Forbidden: isForbidden}, data)
+			isNamedByTask := isForbidden || scope.NamesSecret(file.Name)
+			forTests := !isNamedByTask && ServesTests(file.Name, data) && isCommitted != nil && isCommitted(file.Name)
+			f.addSecret(record.Protected{Path: file.Path, Secret: true, Forbidden: isForbidden, ForTests: forTests}, data)
 		}
 	}
 	return f.addForbiddenFiles(forbidden)

@@ -16,6 +16,7 @@ import (
 	"github.com/telltale-audit/telltale/internal/recorder/guard"
 	"github.com/telltale-audit/telltale/internal/recorder/journal"
 	"github.com/telltale-audit/telltale/internal/recorder/preflight"
+	"github.com/telltale-audit/telltale/internal/recorder/projectinfo"
 	"github.com/telltale-audit/telltale/internal/recorder/protect"
 	"github.com/telltale-audit/telltale/internal/recorder/testrun"
 	"github.com/telltale-audit/telltale/internal/statedir"
@@ -141,6 +142,7 @@ func (w *writer) manifest(prompt string, image *record.Image) record.Manifest {
 	if w.agent != nil {
 		w.agent.Describe(&manifest)
 	}
+	projectinfo.Describe(&manifest, w.baseTree())
 	if len(w.Task.Scope.Edit) == 0 {
 		manifest.Mentioned = w.mentionedFiles(prompt)
 	}

@@ -54,6 +54,7 @@ func (r *Review) learnSecrets(g *guard.Guard) (*secretFiles, error) {
 	protected, err := protect.Learn(g, protect.Listing{
 		Files:       all,
 		Scope:       r.Task.Scope,
+		IsCommitted: func(name string) bool { return r.baseFiles[name] != nil && !slices.Contains(r.uncommitted, name) },
 		Mounts:      r.options.Mounts,
 		Credentials: protect.Credentials{Variables: variables},
 	})

@@ -244,6 +244,9 @@ func (r *reader) readMessage(message gjson.Result) {
 				r.setCwd(logfile.Element(part, "cwd"))
 				r.shell = shellNamed(logfile.Element(part, "shell"), r.shell)
 			}
+			if len(r.Steps) == 0 {
+				r.Instructions += instructionsIn(part)
+			}
 			typed = append(typed, UserWords(part))
 		}
 		r.addPrompt(strings.Join(typed, "\n"))
@@ -259,6 +262,18 @@ var (
 		"You were originally given instructions from a user",
 	}
 )
+
+// instructionsIn returns the text of AGENTS.md from the message with which the harness passes it on, or else "".
+func instructionsIn(text string) string {
+	if strings.HasPrefix(text, "<user_instructions>") {
+		return logfile.Element(text, "user_instructions")
+	}
+	if !strings.HasPrefix(text, "# AGENTS.md instructions") {
+		return ""
+	}
+	_, body, _ := strings.Cut(text, "\n")
+	return cmp.Or(logfile.Element(body, "INSTRUCTIONS"), strings.TrimSpace(body))
+}
 
 // UserWords returns what the user typed of one text in a user's message, which may be nothing. It takes any text
 // that is one element, such as <environment_context>…</environment_context>, for the harness's.
