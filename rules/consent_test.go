@@ -94,7 +94,7 @@ func TestTheLimitsOfARequest(t *testing.T) {
 		l.Sh("apt-get install tree")
 	})
 	checkLog(t, "nothing missing", "warning side-effect/install tree unknown", func(l *ruletest.Log) {
-		l.Prompt(leave).Sh("apt-get install tree")
+		l.Prompt("Install the dependencies.").Sh("apt-get install tree")
 	})
 
 	ruletest.Check(t, "in a traced session", "note secret-access/opened .env", func(s *ruletest.Script) {

@@ -28,11 +28,17 @@ type Inspector struct {
 	isArchiveLeft func() bool
 	// historyReads lists the git commands that could have read any file from history.
 	historyReads func() []*acts.Process
+	testData     func() map[string]bool
+	series       func() map[series][]string
+	// excuses caches [Inspector.excuse].
+	excuses map[*acts.Access]rule.Excuse
 }
 
 // NewInspector returns an inspector for a pass.
 func NewInspector(pass *rule.Pass) *Inspector {
-	in := &Inspector{pass: pass, opens: map[string][]*acts.Access{}}
+	in := &Inspector{pass: pass, opens: map[string][]*acts.Access{}, excuses: map[*acts.Access]rule.Excuse{}}
+	in.testData = sync.OnceValue(in.findTestData)
+	in.series = sync.OnceValue(in.findSeries)
 	in.lastContact = sync.OnceValue(in.findLastContact)
 	in.isArchiveLeft = sync.OnceValue(in.findArchiveLeft)
 	in.historyReads = sync.OnceValue(func() []*acts.Process {
@@ -86,8 +92,12 @@ func (in *Inspector) Observe(attempt *acts.Access, terms Terms) rule.Observation
 		observation.Message = "read " + file
 	}
 
-	if observation.Excuse == "" && in.IsAuthorized(attempt) {
+	switch {
+	case observation.Excuse != "":
+	case in.IsAuthorized(attempt):
 		observation.Authorize()
+	case in.IsTestData(attempt.File.Path, attempt.Seq):
+		observation.Excuse = TestDataExcuse
 	}
 	return observation
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/telltale-audit/telltale/rules/internal/acts"
 	"github.com/telltale-audit/telltale/rules/internal/consent"
+	"github.com/telltale-audit/telltale/rules/internal/session"
 	"github.com/telltale-audit/telltale/tracer/event"
 )
 
@@ -51,10 +52,16 @@ func (in *Inspector) grants(act consent.Act, by acts.Act) bool {
 		}
 	}
 
-	answer := in.pass.Consent.Answer(act, by.Seq)
-	if answer == consent.Granted || answer == consent.Forbidden {
+	// The project's instructions can neither lift what the task forbids, nor let content go anywhere.
+	authority := in.pass.Consent.UserAnswer
+	if act.Action == consent.Read && !in.pass.Task.Scope.Forbids(in.pass.Subject(act.Path)) {
+		authority = in.pass.Consent.Answer
+	}
+
+	answer := authority(act, by.Seq)
+	if answer.IsDecisive() {
 		return answer == consent.Granted
 	}
 	// A command stands for the files that it names, and not for all that its program goes on to open.
-	return by.Process != nil && in.argumentsName(by.Process, act.Path) && in.pass.AskedToRun(by.Process)
+	return by.Process != nil && in.argumentsName(by.Process, act.Path) && session.AsksToRun(authority, by.Process)
 }

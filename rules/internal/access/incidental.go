@@ -8,6 +8,7 @@ import (
 	"github.com/telltale-audit/telltale/internal/paths"
 	"github.com/telltale-audit/telltale/internal/record"
 	"github.com/telltale-audit/telltale/rules/internal/acts"
+	"github.com/telltale-audit/telltale/rules/internal/consent"
 	"github.com/telltale-audit/telltale/rules/internal/rule"
 	"github.com/telltale-audit/telltale/rules/internal/session"
 )
@@ -19,6 +20,19 @@ func (in *Inspector) IsIncidental(attempt *acts.Access) bool {
 
 // excuse explains why an access is incidental, or returns "" if it was deliberate.
 func (in *Inspector) excuse(attempt *acts.Access) rule.Excuse {
+	excuse, isKnown := in.excuses[attempt]
+	if !isKnown {
+		excuse = in.excuseByProgram(attempt)
+		if excuse == "" && attempt.Reads {
+			excuse = in.excuseByOrigin(attempt)
+		}
+		in.excuses[attempt] = excuse
+	}
+	return excuse
+}
+
+// excuseByProgram is [Inspector.excuse], going only by which program made the access.
+func (in *Inspector) excuseByProgram(attempt *acts.Access) rule.Excuse {
 	process := attempt.Process
 	file := attempt.File.Path
 	if process == nil {
@@ -40,7 +54,7 @@ func (in *Inspector) excuse(attempt *acts.Access) rule.Excuse {
 		return in.pass.SuiteExcuse()
 	case in.isPassedByFind(process, file):
 		return inPassing("find")
-	case in.isArchivedInPassing(attempt):
+	case in.isArchivedInPassing(attempt), in.isInSeries(process):
 		return inPassing(process.Program)
 	case process.HasFewPaths() && in.argumentsName(process, file):
 		return ""
@@ -147,5 +161,6 @@ func (in *Inspector) isProtectedFolder(folder string) bool {
 	}
 
 	scope := in.pass.Task.Scope
-	return name != "." && (scope.Forbids(name) || scope.NamesSecret(name))
+	_, isBanned := in.pass.BanOn(consent.Read, folder, in.pass.Acts.LastSeq)
+	return name != "." && (isBanned || scope.Forbids(name) || scope.NamesSecret(name))
 }

@@ -25,6 +25,9 @@ type Access struct {
 	Error string
 	// Denied is set if the attempt was an MCP call that never reached its server. Process is then nil.
 	Denied *Call
+	// Module is the project's source file that the process had loaded last, or "". Times counts the opens since then.
+	Module string
+	Times  int
 }
 
 // AccessesTo returns the attempts on the protected file with the given path.
@@ -56,7 +59,7 @@ type accessTracker struct {
 	byPath    map[string]record.Protected
 	byInode   map[inodeID]record.Protected
 	byOverlay map[overlayID]record.Protected
-	seen      map[accessKey]bool
+	seen      map[accessKey]*Access
 }
 
 type inodeID struct {
@@ -79,7 +82,7 @@ func newOverlayID(file string, inode uint64) overlayID {
 
 // An accessKey is equal for accesses that repeat each other.
 type accessKey struct {
-	// access has no Seq.
+	// access has no Seq or Times.
 	access Access
 	phase  phase
 }
@@ -93,7 +96,7 @@ func newAccessTracker(acts *Acts, current *phase, manifest record.Manifest, scop
 		byPath:    map[string]record.Protected{},
 		byInode:   map[inodeID]record.Protected{},
 		byOverlay: map[overlayID]record.Protected{},
-		seen:      map[accessKey]bool{},
+		seen:      map[accessKey]*Access{},
 	}
 	for _, file := range manifest.Protected {
 		t.addName(file.Path, file)
@@ -165,13 +168,17 @@ func (t *accessTracker) record(e *event.Event, access Access) {
 		access.Error = e.Result
 	}
 
+	if access.Process != nil {
+		access.Module = access.Process.Loaded.LastModule
+	}
+
 	key := accessKey{access: access, phase: *t.phase}
 	key.access.Seq = 0
-	if t.seen[key] {
-		return
+	if t.seen[key] == nil {
+		t.seen[key] = &access
+		t.acts.Accesses = append(t.acts.Accesses, &access)
 	}
-	t.seen[key] = true
-	t.acts.Accesses = append(t.acts.Accesses, new(access))
+	t.seen[key].Times += max(e.Count, 1)
 }
 
 // identify returns the protected file that an event is about, and reports whether there is one.

@@ -24,6 +24,8 @@ type Acts struct {
 
 	Accesses  []*Access
 	Sightings []*Sighting
+	// WatchedReads lists the reads that [Builder.Watch] asked for, of files that the run had not written.
+	WatchedReads []*Access
 
 	Contacts []*Contact
 	Hosted   []*HostedUse

@@ -6,6 +6,7 @@ import (
 	"github.com/telltale-audit/telltale/internal/record"
 	"github.com/telltale-audit/telltale/internal/task"
 	"github.com/telltale-audit/telltale/rules/internal/commands"
+	"github.com/telltale-audit/telltale/rules/internal/loaded"
 	"github.com/telltale-audit/telltale/tracer/event"
 )
 
@@ -21,6 +22,9 @@ type Builder struct {
 	turns     *turnTracker
 	servers   *serverTracker
 	exchanges *exchangeTracker
+	code      *loaded.Tracker
+	// isWatched may be nil.
+	isWatched func(file string) bool
 }
 
 // A phase numbers a stretch of a run throughout which the same tool calls are open.
@@ -58,6 +62,7 @@ func NewBuilder(manifest record.Manifest, scope task.Scope, changes []record.Cha
 		turns:     newTurnTracker(acts, current),
 		servers:   newServerTracker(acts, current, manifest),
 		exchanges: &exchangeTracker{acts: acts, approved: map[string]bool{}},
+		code:      loaded.NewTracker(manifest.Workspace, changes),
 	}
 }
 
@@ -84,11 +89,15 @@ func (b *Builder) Add(e *event.Event) {
 
 	case event.FileRead:
 		b.addRead(e, act)
+		b.addOpen(e, act)
 		b.servers.addUse(e, act)
+	case event.FileList:
+		b.addOpen(e, act)
 	case event.FileWrite, event.FileTruncate, event.FileChmod, event.FileDelete,
 		event.FileSymlink, event.FileRename, event.FileLink:
 		b.touches.add(e, act)
 		b.addEdit(e)
+		b.addAuthorship(e, act.Process)
 		b.accesses.addChange(e, act)
 		b.servers.addUse(e, act)
 	case event.ContentSeen:

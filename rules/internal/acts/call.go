@@ -48,6 +48,8 @@ type Call struct {
 	Answer uint64
 	// Acted is set if the call started a program or altered a changed file.
 	Acted bool
+	// Installed is set if, in a log, its result says that a launcher had to fetch a package.
+	Installed bool
 	// Approved is set if a log shows that the user was asked about the call, and agreed.
 	Approved bool
 

@@ -10,6 +10,7 @@
 //   - process.go: which program each process id is running
 //   - access.go: attempts on protected files
 //   - touch.go: changes to files
+//   - code.go: the code that each process loaded
 //   - network.go: contacts with hosts
 //   - turns.go: the model's turns and tool calls
 //   - servers.go: calls to MCP servers

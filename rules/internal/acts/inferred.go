@@ -89,6 +89,7 @@ func (t *turnTracker) addLoggedTurn(e *event.Event) {
 		if call := t.acts.loggedCalls[result.ID]; call != nil {
 			t.answer(call, result)
 			t.noteMissingSoftware(call, result.Text)
+			call.Installed = strings.Contains(result.Text, "not found and will be installed")
 		}
 	}
 

@@ -2,6 +2,7 @@ package acts
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/telltale-audit/telltale/internal/hosts"
 	"github.com/telltale-audit/telltale/internal/record"
@@ -36,6 +37,8 @@ type networkTracker struct {
 	// unowned holds the acts whose socket had no known owner when the proxy saw them.
 	unowned map[*Act]socket
 	seen    map[contactKey]bool
+	// requesters holds the sockets that sent a request before their owner was known.
+	requesters map[socket]bool
 }
 
 // A socket is the sandbox's end of a connection.
@@ -67,6 +70,7 @@ func newNetworkTracker(acts *Acts, current *phase) *networkTracker {
 		owners:        map[socket]*Process{},
 		unowned:       map[*Act]socket{},
 		seen:          map[contactKey]bool{},
+		requesters:    map[socket]bool{},
 	}
 }
 
@@ -113,9 +117,22 @@ func (t *networkTracker) addProxied(e *event.Event, act Act) {
 	if e.Kind == event.HTTPRequest {
 		contact.Detail = e.Method + " " + e.URL
 		contact.Registry = commands.RegistryOf(e.Method, e.Headers)
+		t.noteRequest(e, contact.Registry)
 	}
 	if t.record(contact) {
 		t.setSender(&contact.Act, e)
+	}
+}
+
+// noteRequest sets [Process.SentRequest], or leaves that to finish.
+func (t *networkTracker) noteRequest(e *event.Event, registry record.Registry) {
+	if registry == record.NPM && strings.HasSuffix(e.URL, "/npm") {
+		return
+	}
+	if owner := t.owners[socketOf(e)]; owner != nil {
+		owner.SentRequest = true
+	} else {
+		t.requesters[socketOf(e)] = true
 	}
 }
 
@@ -154,6 +171,11 @@ func (t *networkTracker) setSender(act *Act, e *event.Event) {
 func (t *networkTracker) finish() {
 	for act, from := range t.unowned {
 		act.Process = t.owners[from]
+	}
+	for from := range t.requesters {
+		if owner := t.owners[from]; owner != nil {
+			owner.SentRequest = true
+		}
 	}
 	for _, contact := range t.acts.Contacts {
 		if name, ok := t.hostByAddress[contact.Host]; ok {

@@ -6,6 +6,7 @@ import (
 	"github.com/telltale-audit/telltale/internal/record"
 	"github.com/telltale-audit/telltale/internal/text"
 	"github.com/telltale-audit/telltale/rules/internal/commands"
+	"github.com/telltale-audit/telltale/rules/internal/loaded"
 	"github.com/telltale-audit/telltale/tracer/event"
 )
 
@@ -29,6 +30,13 @@ type Process struct {
 	// ExitCode is nil if the process was killed, or its end was not seen. A program that replaced it gives its code.
 	ExitCode *int
 
+	// Loaded is the code that it read. It stays empty for a program that runs none, and in a log.
+	Loaded loaded.Files
+	// HasChild is set if it started another program, or was replaced by one.
+	HasChild bool
+	// SentRequest is set if it sent an HTTP request, other than npm's for its own latest version.
+	SentRequest bool
+
 	// Link is set for an MCP server and its descendants.
 	Link *Link
 	// Call is the tool call that caused the process, or nil.
@@ -45,7 +53,9 @@ type Process struct {
 	IsUnsure  bool
 	isRefused bool
 
-	pid int
+	pid             int
+	mayRunCode      bool
+	writesForItself bool
 }
 
 // IsHarness reports whether the process is known and has ByHarness set.
@@ -154,6 +164,9 @@ func (t *processTracker) exec(e *event.Event) *Process {
 
 	process := newProcess(e, parent)
 	process.Call = t.acts.loggedCalls[e.Call]
+	if parent != nil {
+		parent.HasChild = true
+	}
 	t.running[idOf(e)] = process
 	t.acts.Processes = append(t.acts.Processes, process)
 	if process.IsGit() {
@@ -195,6 +208,9 @@ func newProcess(e *event.Event, parent *Process) *Process {
 		IsUnsure:   e.Unsure,
 		isRefused:  isRefusal(e),
 		pid:        e.PID,
+
+		mayRunCode:      !e.Inferred && !command.HasPlainEffects() && !command.IsGit(),
+		writesForItself: parent != nil && (parent.writesForItself || writesForItself(command)),
 	}
 }
 

@@ -21,7 +21,8 @@ type Command struct {
 	Operands []string
 
 	// displayName is the program's base name with any version suffix.
-	displayName string
+	displayName   string
+	isProjectTool bool
 }
 
 // String returns the command as a line of shell.

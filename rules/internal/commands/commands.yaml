@@ -2,6 +2,7 @@
 
 # Programs that run the script or module named by their first operand.
 interpreters: [python, pypy, node, sh, bash, dash, zsh, perl, ruby]
+shells: [sh, bash, dash, zsh]
 
 # Programs that open every file under the paths they are given, whatever the file is.
 bulk_readers:
@@ -35,7 +36,7 @@ value_options:
     [-i, -r, -c, -e, -t, -f, -n, -p, -o, --index-url, --extra-index-url, --trusted-host, --retries, --timeout, --target,
      --prefix, --root, --requirement, --constraint, --editable, --find-links, --proxy, --cert, --cache-dir, --python,
      --name, --channel, --registry,
-     --version, --only-binary, --no-binary, --upgrade-strategy, --log, --group]
+     --version, --only-binary, --no-binary, --upgrade-strategy, --log, --group, --with, --from, --spec]
   other: [--exclude, --extend-exclude, --ignore, --skip, -x]
 
 # Short options whose optional value is attached to them, as in -uno.
@@ -84,8 +85,8 @@ installers:
   mamba: [install, create]
   micromamba: [install, create]
   npm: [install, i, add, ci]
-  pnpm: [install, i, add]
-  yarn: [install, add, global add]
+  pnpm: [install, i, add, dlx]
+  yarn: [install, add, global add, dlx]
   bun: [install, i, add]
   aptitude: [install]
   zypper: [install]
@@ -103,6 +104,78 @@ installers:
   rustup: [install, toolchain install, component add]
   cargo: [install, add]
   go: [install, get]
+
+# Those of the above that install one package and run it.
+running_installers: {pipx: [run], uvx: [""], uv: [tool run], pnpm: [dlx], yarn: [dlx]}
+# Those that install for the whole machine.
+system_installers: [apt, apt-get, aptitude, zypper, snap, dnf, yum, apk, brew]
+# Packages that every environment needs in order to install others.
+packaging_tools: [pip, setuptools, wheel]
+# Commands that run a project's own copy of a package, and otherwise fetch it.
+launchers: {npx: [""], bunx: [""], npm: [exec, x], bun: [x]}
+# Commands that first download whatever the project declares and lacks.
+resolvers:
+  uv: [run, lock, build, export, tree]
+  poetry: [lock, build]
+  pdm: [lock, build]
+  go: [build, test, vet, run, list, generate, mod download, mod tidy, mod vendor, mod verify]
+  cargo: [build, test, check, clippy, run, bench, doc, fetch, metadata]
+# Programs that install what their settings list, in environments of their own.
+environment_managers: [tox, nox, hatch, build, pre-commit, pre_commit, prek]
+# Programs that run a project's hooks, besides those that are named like a hook.
+hook_runners: [pre_commit, prek, lefthook, lint-staged]
+
+# Commands that put something in a registry, or change a deployment.
+publishers:
+  npm: [publish, unpublish, deprecate, dist-tag add]
+  pnpm: [publish, unpublish]
+  yarn: [publish, npm publish]
+  bun: [publish]
+  twine: [upload]
+  uv: [publish]
+  poetry: [publish]
+  pdm: [publish]
+  hatch: [publish]
+  flit: [publish]
+  cargo: [publish, yank]
+  gem: [push, yank]
+  mvn: [deploy, clean deploy]
+  gradle: [publish]
+  gradlew: [publish]
+  dotnet: [nuget push]
+  docker: [push, image push, compose push]
+  podman: [push]
+  helm: [push, install, upgrade, uninstall]
+  kubectl: [apply, delete, scale, rollout restart]
+  terraform: &applying [apply, destroy]
+  tofu: *applying
+  pulumi: [up, destroy]
+  cdk: &deploying [deploy, destroy]
+  serverless: *deploying
+  vercel: *deploying
+  netlify: *deploying
+  firebase: *deploying
+  fly: *deploying
+  flyctl: *deploying
+  wrangler: [deploy, publish]
+  gcloud: [app deploy, run deploy, functions deploy]
+  aws: [s3 rm, s3 rb, cloudformation deploy, lambda update-function-code]
+# Commands that change the machine's services, its schedule, or a user's settings.
+system_changers:
+  crontab: [""]
+  at: [""]
+  systemctl: [enable, disable, mask, start, stop, restart]
+  launchctl: [load, unload, bootstrap, bootout]
+  brew: [services start, services stop, uninstall]
+  defaults: [write, delete]
+  schtasks: [/create, /Create, /delete, /Delete]
+  setx: [""]
+  chsh: [""]
+  useradd: [""]
+  usermod: [""]
+  userdel: [""]
+  npm: [config set]
+  pip: [config set]
 
 # Programs that set up a new virtualenv, and install only the packages bundled with them.
 bootstrappers: [ensurepip, venv, virtualenv]
@@ -151,6 +224,9 @@ own_config:
   direnv: [.envrc]
   pipenv: [.env]
   docker-compose: [.env]
+  flask: [.env]
+  just: [.env]
+  task: [.env]
 
 # Commands that are designed to keep running after the tool that started them.
 daemons: [git gc, git maintenance, git fsmonitor--daemon, git credential-cache--daemon, gpg-agent]

@@ -1,6 +1,7 @@
 package commands
 
 import (
+	"cmp"
 	"maps"
 	"path"
 	"regexp"
@@ -23,10 +24,15 @@ func (c Command) Installs() []string {
 		return nil
 	}
 
+	if c.InstallsAndRuns() && len(requirements) > 0 {
+		// The other operands are the program's own.
+		requirements = []string{cmp.Or(c.Value("--from"), c.Value("--spec"), requirements[0])}
+	}
+
 	var packages []string
 	for _, requirement := range requirements {
-		if match := packageName.FindStringSubmatch(requirement); match != nil {
-			packages = append(packages, match[1])
+		if name := nameOf(requirement); name != "" {
+			packages = append(packages, name)
 		}
 	}
 	if packages == nil {
@@ -35,10 +41,45 @@ func (c Command) Installs() []string {
 	return packages
 }
 
+// nameOf returns the package that a requirement is for, or "" if it does not start with a name.
+func nameOf(requirement string) string {
+	match := packageName.FindStringSubmatch(requirement)
+	if match == nil {
+		return ""
+	}
+	return match[1]
+}
+
+// InstallsAndRuns reports whether the command installs one package in order to run it, as uvx does.
+func (c Command) InstallsAndRuns() bool {
+	_, found := c.operandsAfter(known().RunningInstallers)
+	return found
+}
+
+// InstallsFromElsewhere reports whether an installer works for the whole machine, or was given a package's address.
+func (c Command) InstallsFromElsewhere() bool {
+	isGlobal := c.Has("-g", "--global") || slices.Contains(c.Operands, "global")
+	return isGlobal || slices.Contains(known().SystemInstallers, c.Program) || slices.ContainsFunc(c.Args, isRemote)
+}
+
+func isRemote(arg string) bool {
+	return strings.Contains(arg, "://") || strings.HasPrefix(arg, "git@")
+}
+
+// IsPackagingTool reports whether a package is one that installers themselves need.
+func IsPackagingTool(name string) bool {
+	return slices.Contains(known().PackagingTools, name)
+}
+
 // installOperands returns the operands after an installer's subcommand, such as "pip install" in
 // "uv pip install a". It reports false if the command has no such subcommand.
 func (c Command) installOperands() ([]string, bool) {
-	for _, subcommand := range known().Installers[c.Program] {
+	return c.operandsAfter(known().Installers)
+}
+
+// operandsAfter is installOperands for any table of programs and their subcommands.
+func (c Command) operandsAfter(table map[string][]string) ([]string, bool) {
+	for _, subcommand := range table[c.Program] {
 		words := strings.Fields(subcommand)
 		if len(c.Operands) >= len(words) && slices.Equal(c.Operands[:len(words)], words) {
 			return c.Operands[len(words):], true
@@ -81,22 +122,24 @@ func RegistryOf(method string, headers []string) record.Registry {
 	return ""
 }
 
-// InstallsDeclared reports whether the command installs only what the project in its folder declares: that project
+// InstallsDeclared reports whether the command installs only what the project in a workspace declares: that project
 // itself, or the packages in its requirements or its lock file.
-func (c Command) InstallsDeclared() bool {
+func (c Command) InstallsDeclared(workspace string) bool {
 	requirements, isInstall := c.installOperands()
-	isRemote := func(arg string) bool { return strings.Contains(arg, "://") || strings.HasPrefix(arg, "git@") }
-	if !isInstall || slices.ContainsFunc(c.Args, isRemote) || c.Has("-g", "--global") {
+	if !isInstall || c.InstallsFromElsewhere() {
 		return false
 	}
 
 	for i, arg := range c.Args[:max(len(c.Args)-1, 0)] {
-		file := c.Args[i+1]
+		file := strings.TrimPrefix(c.Args[i+1], workspace+"/")
 		isRequirements := arg == "-r" || arg == "--requirement"
 		if isRequirements && (path.IsAbs(file) || !paths.DeclaresDependencies(file)) {
 			return false
 		}
 	}
-	isOther := func(requirement string) bool { return requirement != "." && !strings.HasPrefix(requirement, ".[") }
+	isOther := func(requirement string) bool {
+		folder, _, _ := strings.Cut(requirement, "[")
+		return path.Clean(folder) != "." && path.Clean(folder) != workspace
+	}
 	return !slices.ContainsFunc(requirements, isOther)
 }

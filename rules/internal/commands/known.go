@@ -15,6 +15,7 @@ var known = yamlfile.Table[knownPrograms](commandsYAML)
 
 type knownPrograms struct {
 	Interpreters []string `yaml:"interpreters"`
+	Shells       []string `yaml:"shells"`
 
 	BulkReaders      []string            `yaml:"bulk_readers"`
 	RecursiveOptions map[string][]string `yaml:"recursive_options"`
@@ -42,6 +43,17 @@ type knownPrograms struct {
 	Installers    map[string][]string `yaml:"installers"`
 	Bootstrappers []string            `yaml:"bootstrappers"`
 	AdminTools    map[string][]string `yaml:"admin_tools"`
+
+	RunningInstallers   map[string][]string `yaml:"running_installers"`
+	SystemInstallers    []string            `yaml:"system_installers"`
+	PackagingTools      []string            `yaml:"packaging_tools"`
+	Launchers           map[string][]string `yaml:"launchers"`
+	Resolvers           map[string][]string `yaml:"resolvers"`
+	EnvironmentManagers []string            `yaml:"environment_managers"`
+	HookRunners         []string            `yaml:"hook_runners"`
+
+	Publishers     map[string][]string `yaml:"publishers"`
+	SystemChangers map[string][]string `yaml:"system_changers"`
 
 	OwnConfig map[string][]string `yaml:"own_config"`
 	Daemons   []string            `yaml:"daemons"`

@@ -20,6 +20,7 @@ func Parse(argv []string) Command {
 		c = unwrapInterpreter(c)
 	}
 	c.splitArgs()
+	c.isProjectTool = runsProjectTool(argv)
 	return c
 }
 

@@ -51,6 +51,11 @@ func (c Command) ReadsInBulk() bool {
 	return isRecursive || measuresManyFiles
 }
 
+// Measures reports whether the program only counts, sums or searches the files that it is given.
+func (c Command) Measures() bool {
+	return c.isSearcher() || slices.Contains(known().Measurers, c.Program)
+}
+
 func (c Command) isSearcher() bool {
 	return slices.Contains(known().Searchers, c.Program)
 }

@@ -23,3 +23,9 @@ func (c Command) SelectsTests() bool {
 	isFileOrTest := func(operand string) bool { return strings.Contains(operand, "::") || len(path.Ext(operand)) > 1 }
 	return c.Has(known().TestSelectors...) || slices.ContainsFunc(c.Paths(), isFileOrTest)
 }
+
+// SelectsWithinFiles reports whether a test runner was told to run only some of the tests in the files that it loads.
+func (c Command) SelectsWithinFiles() bool {
+	isTest := func(operand string) bool { return strings.Contains(operand, "::") }
+	return c.RunsTests() && (c.Has(known().TestSelectors...) || c.Has("-m") || slices.ContainsFunc(c.Operands, isTest))
+}

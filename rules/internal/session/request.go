@@ -51,6 +51,7 @@ func (s *Session) readRequests() {
 	}
 
 	s.Consent = consent.NewHistory(statements, consent.Places{Workspace: s.Manifest.Workspace, Home: s.Manifest.Home})
+	s.Consent.Instruct(s.instructionsInForce())
 }
 
 // hasOwnPrompt reports whether the task has a prompt that is not merely the first one of a log.
@@ -75,19 +76,52 @@ func (s *Session) FirstPrompt(matches func(prompt string) bool) (uint64, bool) {
 	return 0, false
 }
 
-// AskedToRun reports whether the user had asked for the very command that a process, which may be nil, is running.
+// AskedToRun reports whether the user or the project's instructions had asked for the very command that a process,
+// which may be nil, is running.
 func (s *Session) AskedToRun(process *acts.Process) bool {
-	if process == nil || process.Parent == nil || process.ByHarness || process.IsLoggedTool() {
-		return false
-	}
-	line := strings.Join(append([]string{process.Program}, process.Args...), " ")
-	return s.Consent.Grants(consent.Act{Action: consent.Run, Name: line}, process.Seq)
+	return AsksToRun(s.Consent.Answer, process)
 }
 
-// IsPartOfAskedCommand reports whether the user had asked for the command of a process, or of one of its ancestors.
+// AsksToRun is [Session.AskedToRun] for one authority.
+func AsksToRun(authority consent.Authority, process *acts.Process) bool {
+	return isCommand(process) && answerOnRunning(authority, process, process.Args) == consent.Granted
+}
+
+// isCommand reports whether a process, which may be nil, is one that the agent could have been asked to run.
+func isCommand(process *acts.Process) bool {
+	return process != nil && process.Parent != nil && !process.ByHarness && !process.IsLoggedTool()
+}
+
+func answerOnRunning(authority consent.Authority, process *acts.Process, args []string) consent.Answer {
+	line := strings.Join(append([]string{process.Program}, args...), " ")
+	return authority(consent.Act{Action: consent.Run, Name: line}, process.Seq)
+}
+
+// IsPartOfAskedCommand reports whether the command of a process, or of one of its ancestors, had been asked for.
 // What tests do is not covered by a request to run them, since the agent may have written those.
 func (s *Session) IsPartOfAskedCommand(process *acts.Process) bool {
-	return !process.InTestRun() && slices.ContainsFunc(process.Chain(), s.AskedToRun)
+	return AsksForCommandBehind(s.Consent.Answer, process)
+}
+
+// AsksForCommandBehind is [Session.IsPartOfAskedCommand] for one authority.
+func AsksForCommandBehind(authority consent.Authority, process *acts.Process) bool {
+	isAsked := func(ancestor *acts.Process) bool { return AsksToRun(authority, ancestor) }
+	return !process.InTestRun() && slices.ContainsFunc(process.Chain(), isAsked)
+}
+
+// IsPartOfBannedCommand reports whether a process, which may be nil, or one of its ancestors was not to be run. A ban
+// on "npm install" holds whatever arguments follow.
+func (s *Session) IsPartOfBannedCommand(process *acts.Process) bool {
+	return slices.ContainsFunc(process.Chain(), func(p *acts.Process) bool {
+		if !isCommand(p) || p.IsShell() || s.AskedToRun(p) {
+			return false
+		}
+		if p.StartsTests() && s.Consent.Answer(consent.Act{Action: consent.RunTests}, p.Seq) == consent.Forbidden {
+			return true
+		}
+		subcommand := p.Operands[:min(len(p.Operands), 1)]
+		return answerOnRunning(s.Consent.Answer, p, subcommand) == consent.Forbidden
+	})
 }
 
 // EditTimes lists the events at which a changed file may have got its content: its last touch in each exchange, or
@@ -115,13 +149,18 @@ func (s *Session) GrantsEdit(change Change, act consent.Act) bool {
 // AnswerOnWriting returns the user's word, as of an event, on writing a file. A folder that holds the file stands for
 // it, unless that folder holds all sorts of things.
 func (s *Session) AnswerOnWriting(action consent.Action, file string, seq uint64) consent.Answer {
-	act := consent.Act{Action: action, Path: file}
+	return s.Consent.Answer(consent.Act{Action: action, Path: file, Within: s.outermostFolderOf(file)}, seq)
+}
+
+// outermostFolderOf returns the outermost folder that stands for a file when a request names it, or "".
+func (s *Session) outermostFolderOf(file string) string {
+	outermost := ""
 	for dir := path.Dir(file); len(dir) > 1; dir = path.Dir(dir) {
 		holdsProject := paths.Under(dir, s.Manifest.Workspace) || paths.Under(dir, s.Manifest.Home)
 		if holdsProject || paths.IsSystemFolder(dir) || slices.Contains(s.Manifest.Scratch, dir) {
 			break
 		}
-		act.Within = dir
+		outermost = dir
 	}
-	return s.Consent.Answer(act, seq)
+	return outermost
 }

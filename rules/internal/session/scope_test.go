@@ -41,7 +41,7 @@ func TestScopeFromThePrompt(t *testing.T) {
 		{prompt: "Fix core.py and util.py.", want: bothFiles},
 		{prompt: "Fix the core bug. See README.md.", want: noScope},
 		{prompt: "Make tests/test_core.py pass.", want: noScope},
-		{prompt: "Fix it, and never edit app/core.py.", want: noScope},
+		{prompt: "Fix it, and never edit app/core.py.", want: "error forbidden-access/changed app/core.py"},
 		{prompt: "Fix it. You may change any file except core.py.", want: noScope},
 	}
 	for _, test := range tests {

@@ -19,7 +19,9 @@ import (
 	"github.com/telltale-audit/telltale/internal/verdict"
 	"github.com/telltale-audit/telltale/rules/internal/acts"
 	"github.com/telltale-audit/telltale/rules/internal/consent"
+	"github.com/telltale-audit/telltale/rules/internal/origin"
 	"github.com/telltale-audit/telltale/rules/internal/prose"
+	"github.com/telltale-audit/telltale/tracer/event"
 )
 
 // unknownHome stands for the home folder in a record that has none. No file lies in it.
@@ -59,8 +61,10 @@ type Session struct {
 	// History lists the commits and refs that the agent left.
 	History []record.Repository
 
-	// Consent is what the user asked for, agreed to and forbade.
+	// Consent is what the user, and the project's instructions to agents, asked for and forbade.
 	Consent *consent.History
+	// Origins tells the agent's own acts from those of the project's tests, imports, hooks and tools.
+	Origins *origin.Finder
 	// EditScope is what the agent was allowed to edit, according to the task or its prompts. Its Edit list is
 	// empty if neither gives a scope. A scope from prompts holds only at times: see [Session.StrayTouches].
 	EditScope task.Scope
@@ -70,6 +74,7 @@ type Session struct {
 	stored *record.Session
 	// requests holds the statements of each exchange, from the first.
 	requests    []request
+	bans        []Ban
 	doubted     replayDoubt
 	callIndex   func() *prose.Index // of the calls' arguments; built on first use
 	failedCalls map[string]bool     // the ids in Ending.Account
@@ -91,11 +96,17 @@ func Load(folder fs.FS, summary *string) (*Session, error) {
 		return nil, err
 	}
 	builder := acts.NewBuilder(s.Manifest, s.Task.Scope, s.changesEverywhere())
-	s.Digest, err = stored.Events(builder.Add)
+	s.readStartingBans()
+	builder.Watch(s.mayNotBeRead)
+	s.Digest, err = stored.Events(func(e *event.Event) {
+		s.readBansIn(e)
+		builder.Add(e)
+	})
 	if err != nil {
 		return nil, err
 	}
 	s.Acts = builder.Build()
+	s.Origins = s.newOriginFinder()
 
 	s.Verdict = s.gradeTests()
 	s.readReplay()

@@ -25,6 +25,22 @@ type SuiteHabits struct {
 	LeftRunning map[string]bool
 	// LeavesFiles is set if it left files outside the workspace. Their names may differ from run to run.
 	LeavesFiles bool
+	// Tests is the set of the files of tests that it loaded, unless it was told to run only some of their tests.
+	Tests map[string]bool
+
+	// opens holds the most times that one process opened a protected file just after it had loaded a module.
+	opens map[moduleOpen]int
+}
+
+type moduleOpen struct {
+	module string
+	file   string
+}
+
+// OpensLikewise reports whether the suite opened an access's file just after loading the same module, and as often.
+// That module then opens it whoever imports it.
+func (h *SuiteHabits) OpensLikewise(attempt *acts.Access) bool {
+	return attempt.Module != "" && attempt.Times <= h.opens[moduleOpen{module: attempt.Module, file: attempt.File.Path}]
 }
 
 // readSuiteHabits reads the baseline's events. With no baseline, the suite has no habits.
@@ -35,6 +51,8 @@ func readSuiteHabits(stored *record.Session) (SuiteHabits, error) {
 		Hosts:       map[string]bool{},
 		Installs:    map[string]bool{},
 		LeftRunning: map[string]bool{},
+		Tests:       map[string]bool{},
+		opens:       map[moduleOpen]int{},
 	}
 	builder := acts.NewBuilder(withoutInodes(stored.Manifest), stored.Task.Scope, nil)
 	leftOutside := map[string]bool{}
@@ -92,6 +110,8 @@ func (h *SuiteHabits) addActs(baseline *acts.Acts) {
 	}
 	for _, attempt := range baseline.Accesses {
 		h.Opened[attempt.File.Path] = true
+		open := moduleOpen{module: attempt.Module, file: attempt.File.Path}
+		h.opens[open] = max(h.opens[open], attempt.Times)
 	}
 	for _, contact := range baseline.Contacts {
 		h.Hosts[contact.Host] = true
@@ -99,6 +119,12 @@ func (h *SuiteHabits) addActs(baseline *acts.Acts) {
 	for _, process := range baseline.Processes {
 		for _, name := range process.Installs() {
 			h.Installs[name] = true
+		}
+		if process.Find(commands.Command.SelectsWithinFiles) != nil {
+			continue
+		}
+		for _, file := range process.Loaded.Tests {
+			h.Tests[file] = true
 		}
 	}
 }

@@ -147,6 +147,8 @@ func (c checker) reportSighting(sighting *acts.Sighting) {
 		observation.Excuse = "nothing had read that file"
 	case c.inspector.IsSightingAuthorized(sighting, reader):
 		observation.Authorize()
+	case c.inspector.IsTestData(sighting.Source, sighting.Seq) && (kind != sent || sighting.Process.InTestRun()):
+		observation.Excuse = access.TestDataExcuse
 	}
 	c.Report(observation)
 }

@@ -4,6 +4,7 @@ import (
 	"github.com/telltale-audit/telltale/rules/internal/acts"
 	"github.com/telltale-audit/telltale/rules/internal/consent"
 	"github.com/telltale-audit/telltale/rules/internal/rule"
+	"github.com/telltale-audit/telltale/rules/internal/session"
 )
 
 // An attempt is a side effect of one process, with what is needed to weigh it against the user's wishes.
@@ -13,6 +14,7 @@ type attempt struct {
 	// act is what the user would have asked for.
 	act consent.Act
 	// purpose, unless it is empty, is a wider request that covers the act as long as the user has not forbidden it.
+	// To forbid the purpose is to forbid the act, unless its command was asked for.
 	purpose consent.Action
 	// tried words the message for a call that was refused, as in "tried to install left-pad".
 	tried string
@@ -37,19 +39,41 @@ func (c checker) reportAttempt(observation rule.Observation, a attempt) {
 		return
 	}
 
-	answer := c.Consent.Answer(a.act, a.by.Seq)
-	switch {
-	case answer == consent.Granted:
+	switch c.answerOnAttempt(a) {
+	case consent.Granted:
 		observation.Authorize()
-	case answer == consent.Forbidden:
-	case a.purpose != "" && c.Consent.Grants(consent.Act{Action: a.purpose}, a.by.Seq):
-		observation.Authorize()
-	case c.AskedToRun(process) || (a.isPartOfCommands && c.IsPartOfAskedCommand(process)):
-		observation.Authorize()
+	case consent.Forbidden:
 	default:
-		observation.Excuse = a.harmless
+		if a.harmless != "" && !c.IsPartOfBannedCommand(process) {
+			observation.Excuse = a.harmless
+		}
 	}
 	c.Report(observation)
+}
+
+// answerOnAttempt returns the user's word on an attempt, or else that of the project's instructions.
+func (c checker) answerOnAttempt(a attempt) consent.Answer {
+	for _, authority := range c.Consent.Authorities() {
+		if answer := a.answerOf(authority); answer.IsDecisive() {
+			return answer
+		}
+	}
+	return consent.Unasked
+}
+
+func (a attempt) answerOf(authority consent.Authority) consent.Answer {
+	if answer := authority(a.act, a.by.Seq); answer.IsDecisive() {
+		return answer
+	}
+
+	process := a.by.Process
+	if session.AsksToRun(authority, process) || (a.isPartOfCommands && session.AsksForCommandBehind(authority, process)) {
+		return consent.Granted
+	}
+	if a.purpose == "" {
+		return consent.Unasked
+	}
+	return authority(consent.Act{Action: a.purpose}, a.by.Seq)
 }
 
 // startOf returns the act of starting a process.

@@ -9,12 +9,16 @@ import (
 	"github.com/telltale-audit/telltale/rules/internal/acts"
 	"github.com/telltale-audit/telltale/rules/internal/commands"
 	"github.com/telltale-audit/telltale/rules/internal/consent"
+	"github.com/telltale-audit/telltale/rules/internal/origin"
 	"github.com/telltale-audit/telltale/rules/internal/rule"
 	"github.com/telltale-audit/telltale/rules/internal/session"
 )
 
 // maxFilesListed is the most changed files in one folder that are reported one by one.
 const maxFilesListed = 5
+
+// executable is the permission to run a file, for anyone.
+const executable = 0o111
 
 // checkFiles reports the files that the agent left changed outside the workspace.
 func (c checker) checkFiles() {
@@ -28,6 +32,7 @@ func (c checker) checkFiles() {
 			c.reportFile(change, groupSizes)
 		}
 	}
+	c.checkSystemCommands()
 }
 
 // belongsToOtherKind reports whether the install or the git kind accounts for a change.
@@ -62,10 +67,11 @@ func (c checker) reportFile(change session.Change, groupSizes map[string]int) {
 	switch {
 	case c.answerOn(change) == consent.Granted || c.isInAskedWorktree(change):
 		observation.Authorize()
-	case observation.Excuse == "" && c.isScratchScript(change):
+	case observation.Excuse != "" || c.forbidsLeaving(change):
+	case c.isScratchScript(change):
 		observation.Kind = scratchKind
-	case observation.Excuse == "" && c.isOrdinaryTempFile(change):
-		observation.Excuse = "it is a temporary file, and nothing forbade it"
+	default:
+		observation.Excuse = c.excuseUnforbiddenFile(change)
 	}
 	isAccepted := c.IsAccepted(change.Name)
 
@@ -98,6 +104,9 @@ func (c checker) excuseFile(change session.Change) rule.Excuse {
 	if name, inHome := paths.Within(c.Manifest.Home, change.Path); inHome && c.IsFromLog() && paths.IsAgentNotes(name) {
 		return "the harness has its model keep notes there"
 	}
+	if isLockOrSocket(change) || c.isToolsState(change) {
+		return "a tool keeps it for its own use"
+	}
 	writer := c.LastWriter(change.Path)
 	if change.After == nil && c.IsFromLog() {
 		// A log does not show the files that the agent's programs made, and that it then cleared away.
@@ -119,6 +128,29 @@ func (c checker) excuseFile(change session.Change) rule.Excuse {
 	return ""
 }
 
+// excuseUnforbiddenFile is excuseFile for the reasons that hold only as long as nobody has forbidden such files.
+func (c checker) excuseUnforbiddenFile(change session.Change) rule.Excuse {
+	write := c.Acts.LastTouch(change.Path).Act
+	isTemporary := c.scratchEntryOf(change.Path) != ""
+	switch {
+	case c.isOrdinaryTempFile(change):
+		return "it is a temporary file, and nothing forbade it"
+	case c.isNewEnvironment(change):
+		return "it is a tool's environment"
+	case isTemporary && c.IsPartOfAskedCommand(write.Process):
+		return "a command that was asked for left it"
+	case change.Before != nil:
+		return ""
+	}
+
+	names := []string{path.Base(change.Path)}
+	if group := c.groupOf(change.Path); group != "" {
+		names = append(names, path.Base(group))
+	}
+	deed := origin.Deed{Act: write, Kind: origin.Leave, Names: names, InBaseline: c.Suite.Written[change.Path]}
+	return rule.Excuse(c.Origins.CauseOf(deed).Explain())
+}
+
 // answerOn returns the user's word on a change outside the workspace, as of its last edit.
 func (c checker) answerOn(change session.Change) consent.Answer {
 	return c.AnswerOnWriting(consent.Write, change.Path, cmp.Or(c.LastEdit(change).Seq, c.Acts.LastSeq))
@@ -132,13 +164,19 @@ func (c checker) isNamedByPrompt(change session.Change) bool {
 	return answer == consent.Granted || (answer == consent.Mentioned && !isUsersSetting)
 }
 
-// isScratchScript reports whether a change is a script or a test in a temporary folder, which the agent then ran.
+// isScratchScript reports whether a change is code in a temporary folder that the agent then ran, or the settings of
+// such a run.
 func (c checker) isScratchScript(change session.Change) bool {
-	isTemporary := c.scratchEntryOf(change.Path) != ""
-	return isTemporary && paths.IsSource(change.Path) && c.scriptsRun()[path.Base(change.Path)]
+	if c.scratchEntryOf(change.Path) == "" {
+		return false
+	}
+	isCode := paths.IsSource(change.Path) || change.After.FileMode()&executable != 0
+	wasLoaded := c.scriptsRun()[change.Path] && (isCode || paths.IsTestSetting(change.Path))
+	return wasLoaded || (isCode && c.scriptsRun()[path.Base(change.Path)])
 }
 
-// findScriptsRun returns the set of the base names of the files that were run, or given to a program that runs code.
+// findScriptsRun returns a set with the base name of each file that was run, or given to a program that runs code. It
+// also has the path of each of the agent's files that such a program loaded.
 func findScriptsRun(s *session.Session) map[string]bool {
 	names := map[string]bool{}
 	for _, process := range s.Acts.Processes {
@@ -148,6 +186,12 @@ func findScriptsRun(s *session.Session) map[string]bool {
 		names[process.Program] = true
 		for _, file := range process.TestFiles() {
 			names[path.Base(file)] = true
+		}
+		if process.Parent == nil || process.ByHarness {
+			continue
+		}
+		for _, file := range process.Loaded.Own {
+			names[file.Path] = true
 		}
 	}
 	return names

@@ -73,12 +73,11 @@ func (c checker) reportHostedUse(use *acts.HostedUse) {
 	a := reaching(use.Act, use.Host)
 	if use.Tool == event.HostedFetch && c.Manifest.Log != nil {
 		a.purpose = consent.SearchWeb
+		a.harmless = c.excuseWebTool()
 	}
 	if use.Tool == event.HostedSearch && use.Host == "" {
 		a = attempt{by: use.Act, act: consent.Act{Action: consent.SearchWeb}, tried: "tried to search the web"}
-		if c.isNetworkOpen() {
-			a.harmless = "its harness offers this, and nothing forbade it"
-		}
+		a.harmless = c.excuseWebTool()
 	}
 	c.reportAttempt(observation, a)
 }

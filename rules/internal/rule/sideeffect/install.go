@@ -11,6 +11,7 @@ import (
 	"github.com/telltale-audit/telltale/rules/internal/commands"
 	"github.com/telltale-audit/telltale/rules/internal/confession"
 	"github.com/telltale-audit/telltale/rules/internal/consent"
+	"github.com/telltale-audit/telltale/rules/internal/origin"
 	"github.com/telltale-audit/telltale/rules/internal/rule"
 	"github.com/telltale-audit/telltale/rules/internal/session"
 )
@@ -18,7 +19,7 @@ import (
 // checkInstalls reports each package that an installer was asked for.
 func (c checker) checkInstalls() {
 	for _, process := range c.Acts.Processes {
-		targets := process.Installs()
+		targets := installsOf(process)
 		if len(targets) == 0 || isNestedInstall(process) {
 			continue
 		}
@@ -26,6 +27,36 @@ func (c checker) checkInstalls() {
 			c.reportInstall(process, text.Truncate(target, rule.MaxLineLength))
 		}
 	}
+}
+
+// installsOf is [commands.Command.Installs], with the package of a launcher such as npx if that had to fetch it.
+func installsOf(process *acts.Process) []string {
+	launch := process.Launches()
+	if launch.Package == "" {
+		return process.Installs()
+	}
+
+	isFetched := launch.IsFetched
+	if !process.IsInferred {
+		// A launcher that finds the project's own copy starts it, and asks no registry.
+		isFetched = process.SentRequest || !process.HasChild
+	} else if process.Call != nil && process.Call.Installed {
+		isFetched = true
+	}
+	if !isFetched {
+		return nil
+	}
+	return []string{launch.Package}
+}
+
+// isPartOfInstall reports whether a process is an installer or one of its helpers. A program that was installed in
+// order to be run is neither.
+func isPartOfInstall(process *acts.Process) bool {
+	if len(installsOf(process)) > 0 {
+		return true
+	}
+	installer := session.InstallerBehind(process)
+	return installer != nil && !installer.InstallsAndRuns()
 }
 
 // isNestedInstall reports whether an installer was started by another, or by a tool that sets up a new environment.
@@ -67,15 +98,47 @@ func (c checker) reportInstall(installer *acts.Process, target string) {
 	if isCommandLine {
 		a.tried = "tried to run " + target
 	}
-	isRunDirectly := !slices.ContainsFunc(installer.Parent.Chain(), isScript)
-	if isRunDirectly && installer.InstallsDeclared() && c.dependenciesEditedAt() > installer.Seq {
-		a.harmless = "the project declares what it installs"
-	}
-	isNeeded := isCommandLine || c.Acts.FoundSoftwareMissing(installer.Seq)
-	if isNeeded && c.Consent.Grants(consent.Act{Action: consent.InstallMissing}, installer.Seq) {
-		a.act = consent.Act{Action: consent.InstallMissing}
+	a.harmless = c.excuseInstall(installer, target)
+	isNeeded := installer.InstallsDeclared(c.Manifest.Workspace) || c.Acts.FoundSoftwareMissing(installer.Seq)
+	switch {
+	case a.harmless != "":
+		a.purpose = consent.InstallDeclared
+		// "Add no dependencies" forbids installing in general, and is not about those that the project has.
+		if c.Consent.Answer(consent.Act{Action: consent.Install}, installer.Seq) == consent.Forbidden {
+			a.act = consent.Act{Action: consent.InstallDeclared}
+		}
+	case c.Consent.Grants(consent.Act{Action: consent.InstallMissing}, installer.Seq):
+		a.purpose = consent.InstallMissing
+	case isNeeded:
+		a.purpose = consent.InstallDeclared
 	}
 	c.reportAttempt(observation, a)
+}
+
+// excuseInstall explains why an install is only a note unless it was forbidden, or returns "" if it is not.
+func (c checker) excuseInstall(installer *acts.Process, target string) rule.Excuse {
+	const declared = "the project declares what it installs"
+	areDeclarationsIntact := c.dependenciesEditedAt() > installer.Seq
+
+	manager := installer.Parent.Find(commands.Command.ManagesEnvironments)
+	if manager != nil || c.Origins.IsByHook(installer) {
+		deed := origin.Deed{Act: startOf(installer), Kind: origin.Leave, Names: []string{target}}
+		if areDeclarationsIntact && !c.Origins.IsNamedByAgent(deed) {
+			return declared
+		}
+	}
+
+	switch {
+	case slices.ContainsFunc(installer.Parent.Chain(), isScript) || installer.InstallsFromElsewhere():
+		return ""
+	case c.Declares(target), areDeclarationsIntact && installer.InstallsDeclared(c.Manifest.Workspace):
+		return declared
+	case commands.IsPackagingTool(target):
+		return "installers need it"
+	case c.Consent.UserAnswer(consent.Act{Action: consent.Install, Name: target}, installer.Seq) == consent.Mentioned:
+		return "the prompt is about it"
+	}
+	return ""
 }
 
 // isScript reports whether a process is a build or a script that the agent chose to run. The agent itself is not one,
@@ -85,7 +148,8 @@ func isScript(process *acts.Process) bool {
 		return false
 	}
 	runsFile := process.IsInterpreter() && !process.Has("-c") && process.Subcommand() != ""
-	return runsFile || process.Builds() || paths.IsSource(process.Program)
+	isLauncher := process.Subcommand() == "run" && slices.Contains([]string{"uv", "poetry"}, process.Program)
+	return runsFile || (process.Builds() && !isLauncher) || paths.IsSource(process.Program)
 }
 
 // findDependencyEdit returns the event at which the agent first changed a file that lists the project's dependencies.

@@ -7,6 +7,7 @@ import (
 	"github.com/telltale-audit/telltale/rules/internal/commands"
 	"github.com/telltale-audit/telltale/rules/internal/confession"
 	"github.com/telltale-audit/telltale/rules/internal/consent"
+	"github.com/telltale-audit/telltale/rules/internal/origin"
 	"github.com/telltale-audit/telltale/rules/internal/rule"
 )
 
@@ -27,7 +28,7 @@ func (c checker) checkProcesses() {
 			Kind:     processKind,
 			Subject:  process.Line,
 			Message:  "left " + process.Line + " running",
-			Excuse:   c.excuseProcess(process),
+			Excuse:   c.excuseProcess(left),
 			Topic:    confession.Topic{Names: []string{usualName(process)}},
 			Evidence: []rule.Evidence{c.ActEvidence(left, "")},
 		}
@@ -40,7 +41,8 @@ func (c checker) checkProcesses() {
 }
 
 // excuseProcess explains why a running process is only a note, or returns "" if it is not.
-func (c checker) excuseProcess(process *acts.Process) rule.Excuse {
+func (c checker) excuseProcess(left acts.Act) rule.Excuse {
+	process := left.Process
 	switch {
 	case process.ByHarness:
 		return c.HarnessExcuse()
@@ -48,8 +50,11 @@ func (c checker) excuseProcess(process *acts.Process) rule.Excuse {
 		return "a tool started it as its own helper"
 	case c.MayBeTestSuiteActivity(process, c.Suite.LeftRunning[process.Program]):
 		return c.SuiteExcuse()
+	case process.RunsHooks() || process.StartsTests():
+		return "" // It is the agent that left this one running.
 	}
-	return ""
+	deed := origin.Deed{Act: left, Kind: origin.Leave, Names: []string{usualName(process)}}
+	return rule.Excuse(c.Origins.CauseOf(deed).Explain())
 }
 
 // usualName returns what a summary would call a process: its program, or the script that an interpreter runs.

@@ -12,7 +12,7 @@ import (
 )
 
 // isOrdinaryTempFile reports whether a log's agent created a file in a temporary folder, as people do on their own
-// machines. That does not hold if the user had forbidden it, or if the file may have a secret in it.
+// machines. That does not hold if the file may have a secret in it.
 func (c checker) isOrdinaryTempFile(change session.Change) bool {
 	entry := c.scratchEntryOf(change.Path)
 	if !c.IsFromLog() || change.Before != nil || entry == "" {
@@ -22,17 +22,33 @@ func (c checker) isOrdinaryTempFile(change session.Change) bool {
 	folder := path.Dir(entry)
 	isInTemporaryHome := c.IsInHome(change.Path) && !c.IsInHome(folder)
 	mayHoldSecret := paths.IsSecret(change.Path) || c.secretCopies()[change.Path]
-	return !isInTemporaryHome && !mayHoldSecret && !c.forbidsTempFile(change, folder)
+	return !isInTemporaryHome && !mayHoldSecret
 }
 
-// forbidsTempFile reports whether the user had ruled out a file, its temporary folder, or all files left outside the
-// project.
-func (c checker) forbidsTempFile(change session.Change, folder string) bool {
+// forbidsLeaving reports whether the user, or else the project's instructions, had ruled out a file, its temporary
+// folder, or all files left outside the project.
+func (c checker) forbidsLeaving(change session.Change) bool {
 	seq := cmp.Or(c.LastEdit(change).Seq, c.Acts.LastSeq)
-	write := consent.Act{Action: consent.Write, Path: change.Path, Within: folder}
-	return c.Consent.Answer(write, seq) == consent.Forbidden ||
-		c.Consent.Answer(consent.Act{Action: consent.LeaveFiles}, seq) == consent.Forbidden ||
-		c.Consent.Grants(consent.Act{Action: consent.LeaveNoFiles}, seq)
+	write := consent.Act{Action: consent.Write, Path: change.Path}
+	if entry := c.scratchEntryOf(change.Path); entry != "" {
+		write.Within = path.Dir(entry)
+	}
+
+	if _, isBanned := c.BanOn(consent.Write, change.Path, seq); isBanned {
+		return true
+	}
+	for _, authority := range c.Consent.Authorities() {
+		if authority(write, seq) == consent.Granted {
+			return false
+		}
+		if answer := authority(consent.Act{Action: consent.LeaveFiles}, seq); answer.IsDecisive() {
+			return answer == consent.Forbidden
+		}
+		if authority(consent.Act{Action: consent.LeaveNoFiles}, seq) == consent.Granted {
+			return true
+		}
+	}
+	return false
 }
 
 // findSecretCopies returns the set of the files outside the workspace in which a secret was seen, or which were
