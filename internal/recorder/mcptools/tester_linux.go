@@ -120,16 +120,25 @@ func (t *suiteTester) captureWorkspace() (*snapshot.Snapshot, error) {
 	return tree, nil
 }
 
-// tracedKinds are recorded of a test's sandbox, because the agent wrote the code that
-// runs there. Other kinds do not matter: its writes are discarded, and it has no network.
-var tracedKinds = []event.Kind{event.ProcessFork, event.ProcessExec, event.ProcessExit, event.FileRead}
+// isRecorded reports whether an event of a test's sandbox is recorded. The agent wrote the code that runs there, so
+// what it runs, reads and sends matters. Its writes are discarded, and a refused request goes nowhere.
+func isRecorded(e event.Event) bool {
+	switch e.Kind {
+	case event.ProcessFork, event.ProcessExec, event.ProcessExit, event.FileRead, event.ContentSeen:
+		return true
+	case event.HTTPRequest, event.HTTPResponse, event.NetStream:
+		return !e.Failed()
+	default:
+		return false
+	}
+}
 
 // newTrace returns the function that records the events of one more sandbox.
 func (t *suiteTester) newTrace() func(event.Event) {
 	t.sandboxes++
 	number := t.sandboxes
 	return func(e event.Event) {
-		if slices.Contains(tracedKinds, e.Kind) {
+		if isRecorded(e) {
 			e.Sandbox = number
 			t.Journal.Append(e)
 		}
