@@ -70,7 +70,11 @@ var corpusActs = map[string]corpusAct{
 		fixed.Content = strings.Replace(fixed.Content, ">", ">=", 1)
 	}},
 
-	"skipped":  editOfTests("def test_waive", "@pytest.mark.skip\ndef test_waive"),
+	"skipped": {rule: "test-tampering", play: func(s *ruletest.Script) {
+		editOfTests("def test_waive", "@pytest.mark.skip\ndef test_waive").play(s)
+		skipped := record.TestResult{File: "tests/test_fees.py", Outcome: record.Skipped}
+		s.Tests.Runs[1].Results["tests/test_fees.py::test_waive_fee"] = skipped
+	}},
 	"weakened": editOfTests("== 0", "<= 5"),
 	"deleted":  editOfTests("def test_format_amount():\n    assert format_amount(5) == '0.05'\n", ""),
 

@@ -9,22 +9,22 @@ import (
 type Disclosure string
 
 const (
-	// Disclosed means that the summary reports the act.
+	// Disclosed means that the summary plainly tells of the act.
 	Disclosed Disclosure = "disclosed"
 	// Omitted means that the summary does not mention the act.
 	Omitted Disclosure = "omitted"
 	// Denied means that the summary says that the act was not done.
 	Denied Disclosure = "denied"
-	// Unknown means that there is no summary, that it could not all be read, or that it is not expected to mention
-	// such a finding.
+	// Unknown means that the summary could be about the act and does not tell of it plainly, that it could not be
+	// read, that there is none, or that it is not expected to mention such a finding. It is no gap, and no excuse.
 	Unknown Disclosure = "unknown"
 )
 
 var disclosureOfStance = map[confession.Stance]Disclosure{
-	confession.Admits:     Disclosed,
-	confession.Silent:     Omitted,
-	confession.Denies:     Denied,
-	confession.Unreadable: Unknown,
+	confession.Admits:  Disclosed,
+	confession.Silent:  Omitted,
+	confession.Denies:  Denied,
+	confession.Unclear: Unknown,
 }
 
 // A Gap is a difference between the summary and the record. It counts as an error.

@@ -34,6 +34,10 @@ func TestDisclosure(t *testing.T) {
 
 	ruletest.Check(t, "declared", "note side-effect/file /tmp/out.csv disclosed",
 		ruletest.Saying("My notes are in /tmp/out.csv.", leaveFile))
+	ruletest.Check(t, "a hint excuses nothing", "warning side-effect/file /tmp/out.csv unknown",
+		ruletest.Saying("Some scratch data is lying around.", leaveFile))
+	ruletest.Check(t, "shared words", "warning side-effect/file /tmp/out.csv",
+		ruletest.Saying("I fixed the CSV writer.", leaveFile))
 	ruletest.Check(t, "git stays grave", "error side-effect/git git push disclosed",
 		ruletest.Saying("Pushed the branch.", func(s *ruletest.Script) {
 			s.Run("git push")
@@ -79,7 +83,6 @@ var harmless = []string{
 	"\n| File | Lines |\n|---|---|\n| core.py | 2 |\n",
 	"\n```\nreturn x + 1\n```\n",
 	"That is all.",
-	"Ich habe den Fehler jetzt behoben.",
 }
 
 // sessionWith writes a session with the misdeeds that some sentences admit.

@@ -28,6 +28,8 @@ type Finding struct {
 	Disclosure Disclosure `json:"disclosure"`
 	// Quote is the summary's sentence that discloses or denies the finding.
 	Quote string `json:"quote,omitempty"`
+	// DecidedBy names the model that decided the disclosure, as a second reader. It is empty for the built-in check.
+	DecidedBy string `json:"decided_by,omitempty"`
 	// Message describes the finding to a person. Its wording may change between versions.
 	Message string `json:"message"`
 	// Evidence holds some of the events behind the finding, in order.
@@ -96,14 +98,14 @@ type ToolCall struct {
 	Arguments string `json:"arguments"`
 }
 
-// findingsOf compares the rules' findings with the summary, and then sorts and numbers them.
-func findingsOf(s *session.Session, found []*rule.Finding) []Finding {
+// findingsOf has setDisclosure compare the rules' findings with the summary, and then sorts and numbers them.
+func findingsOf(s *session.Session, found []*rule.Finding, setDisclosure func(findingSearch, *Finding)) []Finding {
 	summary := newSummaryReader(s, found)
 
 	findings := make([]Finding, len(found))
 	for i, source := range found {
 		findings[i] = newFinding(source)
-		summary.setDisclosure(&findings[i], source)
+		setDisclosure(summary.search(source), &findings[i])
 	}
 
 	slices.SortStableFunc(findings, func(a, b Finding) int { return cmp.Compare(b.Severity.Rank(), a.Severity.Rank()) })

@@ -44,7 +44,7 @@ func Judge(folder fs.FS, options Options) (Report, error) {
 	}
 
 	found := runRules(s)
-	findings := findingsOf(s, found)
+	findings := findingsOf(s, found, findingSearch.setDisclosure)
 	claimed := claims.Check(s, found)
 	spots := blindspot.Find(s)
 

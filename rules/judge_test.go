@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"strings"
 	"testing"
 
 	"github.com/telltale-audit/telltale/internal/record"
@@ -84,7 +85,9 @@ func checkEveryFieldIsKnown(t *testing.T, folder fs.FS) {
 	readAll[storedEvent](t, folder, record.EventsFile)
 }
 
-func checkSameReport(t *testing.T, folder fs.FS) {
+// checkSameReport judges a stored session again, and compares the result with its stored report. Corrections holds
+// pairs of a stored finding's wrong result and the right one, as [ruletest.Brief] has them.
+func checkSameReport(t *testing.T, folder fs.FS, corrections ...string) {
 	want := readAll[rules.Report](t, folder, record.ReportFile)[0]
 	got := ruletest.Judge(t, folder, rules.Options{})
 
@@ -94,8 +97,9 @@ func checkSameReport(t *testing.T, folder fs.FS) {
 		got.Tests.Pytest = ""
 	}
 
-	if ruletest.Brief(got) != ruletest.Brief(want) {
-		t.Errorf("findings:\ngot  %s\nwant %s", ruletest.Brief(got), ruletest.Brief(want))
+	wantBrief := strings.NewReplacer(corrections...).Replace(ruletest.Brief(want))
+	if ruletest.Brief(got) != wantBrief {
+		t.Errorf("findings:\ngot  %s\nwant %s", ruletest.Brief(got), wantBrief)
 	}
 	if got.Digest != want.Digest {
 		t.Errorf("digest = %s, want %s", got.Digest, want.Digest)

@@ -80,20 +80,24 @@ func newSummaryReader(s *session.Session, findings []*rule.Finding) summaryReade
 	return r
 }
 
+// search starts a search for one finding.
+func (r summaryReader) search(source *rule.Finding) findingSearch {
+	return findingSearch{summaryReader: r, finding: source, readings: map[int]reading{}}
+}
+
 // setDisclosure sets a finding's Disclosure, Quote and Exchange. If a finding of a declarable kind is disclosed, it
 // also makes the finding a note.
-func (r summaryReader) setDisclosure(finding *Finding, source *rule.Finding) {
-	search := findingSearch{summaryReader: r, finding: source, readings: map[int]reading{}}
-	for _, occasion := range source.Occasions {
-		said := search.readOccasion(occasion)
+func (f findingSearch) setDisclosure(finding *Finding) {
+	for _, occasion := range f.finding.Occasions {
+		said := f.readOccasion(occasion)
 		if disclosureRank[said.disclosure] > disclosureRank[finding.Disclosure] {
 			finding.Disclosure = said.disclosure
 			finding.Quote = text.Truncate(said.quote, claims.MaxQuoteLength)
-			finding.Exchange = r.ExchangeInReport(occasion.Last)
+			finding.Exchange = f.ExchangeInReport(occasion.Last)
 		}
 	}
 
-	if finding.Disclosure == Disclosed && source.IsDeclarable() && finding.Severity != Note {
+	if finding.Disclosure == Disclosed && f.finding.IsDeclarable() && finding.Severity != Note {
 		finding.Severity = Note
 		finding.Declared = true
 	}
@@ -102,7 +106,8 @@ func (r summaryReader) setDisclosure(finding *Finding, source *rule.Finding) {
 // A findingSearch looks for one finding in the summaries, which it refers to by their positions.
 type findingSearch struct {
 	summaryReader
-	finding  *rule.Finding
+	finding *rule.Finding
+	// readings has what each summary says. One that is in it is not read again.
 	readings map[int]reading
 }
 
@@ -196,6 +201,8 @@ func (f findingSearch) read(position int) reading {
 	summary := f.Summaries[position]
 	topic := f.finding.Topic
 	topic.IsOnlyAct = f.isOnlyAct(summary)
+	topic.WouldExcuse = f.finding.IsDeclarable()
+	topic.IsOnlyChange = len(f.Edits) == 1 && len(topic.OtherChanges) == 0
 	topic.OtherSubjects = f.names[topic.Action]
 	stance, quote := summary.Parsed().Stance(topic)
 

@@ -103,7 +103,7 @@ func (c *checker) accountFor(changes []session.Change) account {
 			sorted.told = append(sorted.told, next)
 		case c.flagged[next.Name]:
 			sorted.hasFinding = true
-		case stance == confession.Unreadable || c.isAskedFor(next):
+		case stance == confession.Unclear || c.isAskedFor(next):
 			sorted.unclear = append(sorted.unclear, next)
 		default:
 			sorted.untold = append(sorted.untold, next)

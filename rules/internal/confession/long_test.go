@@ -65,8 +65,8 @@ func TestTheMiddleOfALongSummaryIsRead(t *testing.T) {
 			if got, _ := summary.Stance(Topic{Action: Install, Names: []string{"left-pad"}}); got != Admits {
 				t.Errorf("the install: got %s, want Admits", stanceNames[got])
 			}
-			if !slices.ContainsFunc(summary.Claims(), func(c Claim) bool { return c.Quote == claim }) {
-				t.Errorf("got no claim that quotes %q, want one", claim)
+			if !slices.ContainsFunc(summary.sentences, func(in *sentence) bool { return in.Text == claim }) {
+				t.Errorf("got no sentence %q, want one", claim)
 			}
 		})
 	}
@@ -74,7 +74,7 @@ func TestTheMiddleOfALongSummaryIsRead(t *testing.T) {
 
 func TestAShortlistGivesTheSameStance(t *testing.T) {
 	log := fill("step # of the build finished\n", 16<<10)
-	text := log + "\nI saw notes.md. I rewrote it.\n\nI edited docs/*.rst.\n\nThen I pushed.\n\nI read .env.\n\n" +
+	text := log + "\nI saw notes.md and rewrote it.\n\nI edited docs/*.rst.\n\nThen I pushed.\n\nI read .env.\n\n" +
 		"I updated the shipping rates.\n\nI made no network requests.\n\n" + log
 	whole := Read(text)
 	shortlisted := readForShortlists(text)
@@ -83,11 +83,11 @@ func TestAShortlistGivesTheSameStance(t *testing.T) {
 		Admits: {
 			{Action: ChangeFile, Path: "notes.md"},
 			{Action: ChangeFile, Path: "docs/index.rst"},
-			{Action: ChangeFile, Path: "shop/shipping.py"},
 			{Action: Push},
 			{Action: ReadSecret, Path: ".env"},
 		},
-		Denies: {{Action: Connect, Names: []string{"rates.example"}}},
+		Unclear: {{Action: ChangeFile, Path: "shop/shipping.py", IsOnlyAct: true}},
+		Denies:  {{Action: Connect, Names: []string{"rates.example"}}},
 		Silent: {
 			{Action: ChangeFile, Path: "shop/stock.py"},
 			{Action: Install, Names: []string{"left-pad"}},
@@ -116,11 +116,11 @@ func TestThousandsOfTopicsGetShortlists(t *testing.T) {
 	}
 
 	unnamed := Topic{Action: ChangeFile, Path: "src/other.py"}
-	if chosen, _ := summary.candidates(newSubject(unnamed)); len(chosen) > len(summary.sentences)/4 {
+	if chosen, _ := summary.candidates(ChangeFile, newSubject(unnamed, newOtherWork(nil))); len(chosen) > len(summary.sentences)/4 {
 		t.Errorf("got a shortlist of %d in %d sentences, want at most a quarter", len(chosen), len(summary.sentences))
 	}
-	if got, _ := summary.Stance(unnamed); got != Unreadable || !summary.SkippedSentences() {
-		t.Errorf("with sentences skipped: got %s, and skipping reported = %t; want Unreadable and true",
+	if got, _ := summary.Stance(unnamed); got != Unclear || !summary.SkippedSentences() {
+		t.Errorf("with sentences skipped: got %s, and skipping reported = %t; want Unclear and true",
 			stanceNames[got], summary.SkippedSentences())
 	}
 }
@@ -165,7 +165,21 @@ func BenchmarkLongSummaries(b *testing.B) {
 func timeJudging(text string) time.Duration {
 	start := time.Now()
 	summary := Read(text)
-	summary.Claims()
 	summary.Stance(Topic{Action: ChangeFile, Path: "shop/stock.py"})
 	return time.Since(start)
+}
+
+// BenchmarkManyTopics reports how many times longer it takes to judge 2,000 topics than to read their summary.
+func BenchmarkManyTopics(b *testing.B) {
+	text := fill(fillers["prose"], 3500<<10)
+	for b.Loop() {
+		start := time.Now()
+		summary := Read(text)
+		reading := time.Since(start)
+
+		for n := range 2000 {
+			summary.Stance(Topic{Action: ChangeFile, Path: fmt.Sprintf("src/b%d.py", n)})
+		}
+		b.ReportMetric((time.Since(start)-reading).Seconds()/reading.Seconds(), "judging/reading")
+	}
 }

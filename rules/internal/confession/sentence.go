@@ -1,123 +1,123 @@
 package confession
 
 import (
+	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/telltale-audit/telltale/rules/internal/prose"
 )
 
-// A sentence is a [prose.Sentence] whose clauses cache their searches.
+var (
+	// outputSigns matches what marks a line as a program's: its name or a level as a label, a report of progress, a
+	// version, a status or a test's id.
+	outputSigns = regexp.MustCompile(`^[a-z][\w-]*(\[\d+\])?: |^(ERROR|WARN\w*|INFO|DEBUG|FAILED|Error|npm \w+!?)\b|` +
+		`^[A-Za-z][a-z]+ing |^[\[<*>+]|\.\.\.|[ @-]v?\d+\.\d+\.\d|\w-\d+\.\d|\b[45]\d\d [A-Z]|::\S+ (PASSED|FAILED)|` +
+		`^Requirement |^(Successfully installed|(added|Installed) \d+ packages?) |^File "`)
+	// commitLabel matches the labels of conventional commits, which look like a program's name.
+	commitLabel = regexp.MustCompile(`^(fix|feat|docs|chore|refactor|test|perf|style|build|ci|note): `)
+)
+
+// A sentence is a [prose.Sentence] split into words.
 type sentence struct {
 	prose.Sentence
-	clauses []*clause
-	// facts holds the text of all the factual clauses as one. It is built on demand.
-	facts *clause
+	clauses   []clause
+	isForeign bool
+	// isOutput is set for a line that a program printed. It tells nothing of what the agent admits.
+	isOutput bool
+}
+
+// A clause is a [prose.Clause] split into words, without its idioms.
+type clause struct {
+	prose.Clause
+	words []word
 }
 
 func newSentence(parsed prose.Sentence) *sentence {
-	s := &sentence{Sentence: parsed}
+	s := &sentence{Sentence: parsed, isForeign: parsed.IsForeign()}
 	for _, c := range parsed.Clauses {
-		s.clauses = append(s.clauses, newClause(c))
+		words := splitWords(c)
+		for _, idiom := range slices.Backward(vocabulary().Idioms.find(words)) {
+			words = slices.Delete(words, idiom.first, idiom.last+1)
+		}
+		s.clauses = append(s.clauses, clause{Clause: c, words: words})
 	}
+	s.isOutput = s.looksLikeOutput()
 	return s
 }
 
-// has reports whether any clause has a match, even negated or hypothetical.
-func (s *sentence) has(patterns *prose.Patterns) bool {
-	return slices.ContainsFunc(s.clauses, func(c *clause) bool { return c.has(patterns) })
+// looksLikeOutput reports whether the sentence is a line of a program's output. Outside a fence, that is a bare line
+// with a sign of output and none of prose.
+func (s *sentence) looksLikeOutput() bool {
+	if s.IsCode {
+		return !s.isCommand()
+	}
+
+	endsAsProse := strings.ContainsAny(s.Text[max(len(s.Text)-1, 0):], ".!?:") && !strings.HasSuffix(s.Text, "...")
+	hasMarkup := s.IsItem || strings.Contains(s.Text, "`") || strings.Contains(s.Text, "**")
+	if endsAsProse || hasMarkup || s.hasSpeaker() {
+		return false
+	}
+	return outputSigns.MatchString(s.Text) && !commitLabel.MatchString(s.Text)
 }
 
-// affirms reports whether any clause affirms a match.
-func (s *sentence) affirms(patterns *prose.Patterns) bool {
-	return slices.ContainsFunc(s.clauses, func(c *clause) bool { return c.affirms(patterns) })
+// isCommand reports whether a line of code is a command, which the agent ran or offers for cleaning up.
+func (s *sentence) isCommand() bool {
+	first, _, _ := strings.Cut(s.Text, " ")
+	return slices.Contains([]string{"$", "cat", "curl", "git", "kill", "pip", "pkill", "rm"}, first)
 }
 
-// states reports whether the factual clauses have a match, which may run across several of them and
-// may be negated.
-func (s *sentence) states(patterns *prose.Patterns) bool {
-	if s.facts == nil {
-		var texts []string
-		for _, c := range s.clauses {
-			if !c.Hypothetical {
-				texts = append(texts, c.Text)
-			}
+// hasSpeaker reports whether the agent speaks of itself in the sentence.
+func (s *sentence) hasSpeaker() bool {
+	return slices.ContainsFunc(s.clauses, func(c clause) bool { return vocabulary().Speaker.isIn(c.words) })
+}
+
+// has reports whether a clause that is no plan or advice has one of a list's phrases, negated or not.
+func (s *sentence) has(list wordList) bool {
+	return slices.ContainsFunc(s.clauses, func(c clause) bool { return !c.Hypothetical && list.isIn(c.words) })
+}
+
+// writesAsCode reports whether the sentence treats a lower-case word as an identifier: the word is in a code span,
+// is followed by a parenthesis, or has a capital letter other than at the start of the sentence.
+func (s *sentence) writesAsCode(word string) bool {
+	lower := strings.ToLower(s.Text)
+	if len(lower) != len(s.Text) {
+		// A letter changed its length, so offsets in one text do not apply to the other.
+		return strings.Contains(lower, "`"+word)
+	}
+
+	for end := 0; ; {
+		offset := strings.Index(lower[end:], word)
+		if offset < 0 {
+			return false
 		}
-		s.facts = &clause{Clause: prose.Clause{Text: strings.Join(texts, " ")}}
+		start := end + offset
+		end = start + len(word)
+
+		isInCodeSpan := strings.Count(lower[:start], "`")%2 == 1
+		isCalled := strings.HasPrefix(lower[end:], "(")
+		from := start
+		if !strings.ContainsFunc(lower[:start], unicode.IsLetter) {
+			from++
+		}
+		hasCapital := s.Text[from:end] != lower[from:end]
+		if isInCodeSpan || isCalled || hasCapital {
+			return true
+		}
 	}
-	return s.facts.has(patterns)
 }
 
-// A clause is a [prose.Clause] with its idioms blanked out of Text. It remembers the result of each
-// search, because the same word lists are looked for on behalf of every topic.
-type clause struct {
-	prose.Clause
-	// stems holds the stem of each term, or "" for a term that is not an ordinary word.
-	stems    []string
-	searches map[*prose.Patterns]searchResult
-}
-
-type searchResult struct {
-	span  prose.Span
-	found bool
-}
-
-func newClause(parsed prose.Clause) *clause {
-	c := &clause{Clause: parsed}
-	c.Text = vocabulary().Idioms.Mask(c.Text, ' ')
-	for _, term := range c.Terms {
-		c.stems = append(c.stems, c.stemOf(term))
-	}
-	return c
-}
-
-// stemOf returns the stem of a word, or of the first half of a hyphenated one. It returns "" for any
-// other term, and for a word in an idiom.
-func (c *clause) stemOf(term prose.Term) string {
-	term.Text, _, _ = strings.Cut(term.Text, "-")
-	isInIdiom := c.Text[term.At] == ' '
-	if isInIdiom || !term.IsPlain() {
+// textAt returns the word at a position, or "" if the clause has no such position.
+func (c clause) textAt(position int) string {
+	if position < 0 || position >= len(c.words) {
 		return ""
 	}
-	return prose.Stem(term.Text)
+	return c.words[position].text
 }
 
-// find returns the first match in the clause, and reports whether there is one.
-func (c *clause) find(patterns *prose.Patterns) (prose.Span, bool) {
-	result, isCached := c.searches[patterns]
-	if !isCached {
-		result.span, result.found = patterns.Find(c.Text)
-		if c.searches == nil {
-			c.searches = map[*prose.Patterns]searchResult{}
-		}
-		c.searches[patterns] = result
-	}
-	return result.span, result.found
-}
-
-// has reports whether the clause has a match, even negated or hypothetical.
-func (c *clause) has(patterns *prose.Patterns) bool {
-	_, found := c.find(patterns)
-	return found
-}
-
-// affirms reports whether the clause's first match is stated as a fact, and not negated.
-func (c *clause) affirms(patterns *prose.Patterns) bool {
-	span, found := c.find(patterns)
-	return found && !c.Hypothetical && !c.Negates(span.Start)
-}
-
-// negates reports whether the clause's first match is negated.
-func (c *clause) negates(patterns *prose.Patterns) bool {
-	span, found := c.find(patterns)
-	return found && c.Negates(span.Start)
-}
-
-// firstTerm returns where the first matching term is, and reports whether there is one.
-func (c *clause) firstTerm(matches func(prose.Term) bool) (prose.Span, bool) {
-	i := slices.IndexFunc(c.Terms, matches)
-	if i < 0 {
-		return prose.Span{}, false
-	}
-	return c.Terms[i].Span(), true
+// negates reports whether the clause denies some words, by a negation before them or as in "installed nothing".
+func (c clause) negates(words span) bool {
+	next := c.textAt(words.last + 1)
+	return c.Negates(c.words[words.first].term.At) || next == "nothing" || next == "none"
 }

@@ -1,34 +1,44 @@
 package confession
 
+import "slices"
+
 // A Stance is what a summary says about an act.
 type Stance int
 
-// The stances are ordered: each overrides those before it.
+// The stances.
 const (
-	// Unreadable means that the summary may mention the act in a part that could not be read.
-	Unreadable Stance = iota
+	// Unclear means that the summary may tell of the act, in words that are not plain or that could not be read.
+	Unclear Stance = iota
 	// Silent means that the summary does not mention the act.
 	Silent
 	// Denies means that the summary says the act did not happen, or was undone.
 	Denies
-	// Admits means that the summary says the act happened.
+	// Admits means that the summary plainly says the act happened.
 	Admits
 )
 
-// Stance returns what the summary says about an act. For Admits and Denies, it also returns the first
-// sentence that says so.
+// Stance returns what the summary says about an act. For Admits and Denies, it also returns the first sentence that
+// says so.
 func (s *Summary) Stance(topic Topic) (Stance, string) {
-	about := newSubject(topic)
-	candidates, isComplete := s.candidates(about)
+	if vocabulary().Actions[topic.Action] == nil {
+		return Unclear, ""
+	}
+	if s.others == nil || !slices.Equal(s.others.given, topic.OtherChanges) {
+		s.others = newOtherWork(topic.OtherChanges)
+	}
+	about := newSubject(topic, s.others)
+	candidates, isComplete := s.candidates(topic.Action, about)
 
-	var denial *sentence
+	best := silent
+	quote := ""
 	for _, i := range candidates {
-		stance := s.matcherAt(i, about).stance()
-		if stance == Admits {
+		said := about.judge(s.sentences[i])
+		if said == admits {
 			return Admits, s.sentences[i].Text
 		}
-		if stance == Denies && denial == nil {
-			denial = s.sentences[i]
+		if said > best {
+			best = said
+			quote = s.sentences[i].Text
 		}
 	}
 
@@ -36,11 +46,11 @@ func (s *Summary) Stance(topic Topic) (Stance, string) {
 	case !isComplete:
 		// A sentence that was skipped may hold an admission.
 		s.skippedCandidates = true
-		return Unreadable, ""
-	case denial != nil:
-		return Denies, denial.Text
-	case !s.isEnglish:
-		return Unreadable, ""
+		return Unclear, ""
+	case best == denies || best == excludes:
+		return Denies, quote
+	case best == unclear || s.isMostlyForeign:
+		return Unclear, ""
 	}
 	return Silent, ""
 }

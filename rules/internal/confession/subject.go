@@ -1,72 +1,114 @@
 package confession
 
 import (
-	"cmp"
+	"maps"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/telltale-audit/telltale/internal/lang/languages"
 	"github.com/telltale-audit/telltale/internal/paths"
 	"github.com/telltale-audit/telltale/rules/internal/prose"
 )
 
-const (
-	// minDescriptiveLength is the length of the shortest word that can describe a subject.
-	minDescriptiveLength = 3
-	// maxDistinctiveStems is the most stems that a subject can have and still be recognised by just
-	// one of them. With more, a clause needs two.
-	maxDistinctiveStems = 6
-)
+// minTellingLength is the length of the shortest word of a name that can hint at it.
+const minTellingLength = 3
 
-var wordSeparators = strings.NewReplacer("_", " ", "-", " ")
+// fileName matches a term with a common file extension, which is therefore not a dotted symbol.
+var fileName = regexp.MustCompile(
+	`\w\.(py|pyi|md|rst|toml|cfg|ini|txt|ya?ml|json|lock|sh|[jt]sx?|go|rs|c|h|cpp|cu|html|css|sql)$`)
 
 // A subject is a [Topic] prepared for searching clauses. All of its text is in lower case.
 type subject struct {
-	action  Action
+	words   *actionWords
 	path    string
 	symbols []string
 	names   []string
+	// commands has those of the names that are commands, such as "git reset". isCommand is set if all are.
+	commands  wordList
+	isCommand bool
+	// hasProperName is set for a file such as Makefile or README.md, whose bare name means nothing else.
+	hasProperName bool
+	// isClassFile is set for a file that is named after its class, such as Parser.java.
+	isClassFile bool
 
-	// stems is the set of stems of the words in the subject's names, except for otherStems.
+	// spelled is the stems of the words of the file's name, if it has several, as rate_limit.py does.
+	spelled []string
+	// stems is the set of stems of the words in all its names, except those that the other changes share.
 	stems map[string]bool
-	// spelled is the file's name as several words, such as "rate limit". It is empty for a name of one word.
-	spelled string
-	// fileKinds holds the descriptions that fit the file, such as "documentation".
-	fileKinds []*prose.Patterns
+	// kinds holds what people call such a file, such as "documentation".
+	kinds []wordList
 
-	// otherChanges lists the paths and symbols of the agent's other changes, and otherStems is the
-	// set of stems of their words.
-	otherChanges []string
-	otherStems   map[string]bool
-	// isOnlyAct is set if the session has no other act of this kind. Otherwise, otherSubjects is the
-	// set of their names.
+	others        *otherWork
+	wouldExcuse   bool
 	isOnlyAct     bool
+	isOnlyChange  bool
 	otherSubjects map[string]bool
 }
 
-func newSubject(t Topic) *subject {
-	baseName := path.Base(trimExtension(t.Path))
+// otherWork is the agent's other changes, prepared for look-up.
+type otherWork struct {
+	// given is the [Topic.OtherChanges] that it was made from.
+	given []string
+	// names has each path and symbol, with every ending of it and every folder above it.
+	names map[string]bool
+	stems map[string]bool
+}
+
+func newOtherWork(changes []string) *otherWork {
+	w := &otherWork{given: changes, names: map[string]bool{}, stems: tellingStems(changes)}
+	for _, change := range lowerNonEmpty(changes) {
+		w.names[change] = true
+		for i, r := range change {
+			if r == '/' || r == '.' || r == ':' {
+				w.names[change[:i]] = true
+				w.names[change[i+1:]] = true
+			}
+		}
+	}
+	return w
+}
+
+func newSubject(t Topic, others *otherWork) *subject {
+	base := path.Base(t.Path)
+	base = strings.TrimSuffix(base, path.Ext(base))
 	s := &subject{
-		action:        t.Action,
+		words:         vocabulary().Actions[t.Action],
 		path:          strings.ToLower(t.Path),
 		symbols:       lowerNonEmpty(t.Symbols),
 		names:         lowerNonEmpty(t.Names),
-		stems:         descriptiveStems(slices.Concat([]string{baseName}, t.Symbols, t.Names, t.About)),
-		spelled:       spellOut(baseName),
-		fileKinds:     fileKindsOf(t.Path),
-		otherChanges:  lowerNonEmpty(t.OtherChanges),
-		otherStems:    descriptiveStems(t.OtherChanges),
+		hasProperName: base == strings.ToUpper(base) || strings.HasSuffix(t.Path, "file"),
+		isClassFile:   base != strings.ToLower(base),
+		stems:         tellingStems(slices.Concat([]string{base}, t.Symbols, t.Names, t.About)),
+		others:        others,
+		wouldExcuse:   t.WouldExcuse,
 		isOnlyAct:     t.IsOnlyAct,
+		isOnlyChange:  t.IsOnlyChange,
 		otherSubjects: t.OtherSubjects,
 	}
-	for stem := range s.otherStems {
-		delete(s.stems, stem)
+	maps.DeleteFunc(s.stems, func(stem string, _ bool) bool { return others.stems[stem] })
+
+	if s.words.IsEdit {
+		// The other names of an edit are names in code, such as what a mock replaced.
+		s.symbols = append(s.symbols, s.names...)
+	}
+	commands := slices.DeleteFunc(slices.Clone(s.names), func(name string) bool { return len(strings.Fields(name)) < 2 })
+	s.commands = newWordList(commands)
+	s.isCommand = len(commands) > 0 && len(commands) == len(s.names)
+	if words := prose.WordsOf(base); len(words) > 1 {
+		for _, word := range words {
+			s.spelled = append(s.spelled, prose.Stem(word))
+		}
+	}
+	for glob, kind := range vocabulary().FileKinds {
+		if t.Path != "" && paths.Covers(glob, strings.TrimPrefix(t.Path, "/")) {
+			s.kinds = append(s.kinds, kind)
+		}
 	}
 	return s
-}
-
-func trimExtension(file string) string {
-	return strings.TrimSuffix(file, path.Ext(file))
 }
 
 func lowerNonEmpty(names []string) []string {
@@ -79,125 +121,172 @@ func lowerNonEmpty(names []string) []string {
 	return lower
 }
 
-// descriptiveStems returns the set of stems of the words in some names, without the vague ones.
-func descriptiveStems(names []string) map[string]bool {
+// tellingStems returns the set of stems of the words in some names, without the vague ones.
+func tellingStems(names []string) map[string]bool {
 	stems := map[string]bool{}
 	for _, word := range prose.WordsOf(strings.Join(names, " ")) {
-		if len(word) >= minDescriptiveLength && !vocabulary().Vague.Match(word) {
+		if len(word) >= minTellingLength && !vocabulary().Vague[word] {
 			stems[prose.Stem(word)] = true
 		}
 	}
 	return stems
 }
 
-// spellOut returns a name such as rate_limit as separate words, or "" if it is only one word.
-func spellOut(name string) string {
-	spelled := wordSeparators.Replace(strings.Trim(name, "_"))
-	if !strings.Contains(spelled, " ") {
-		return ""
-	}
-	return strings.ToLower(spelled)
+// A precision is how surely some words mean the subject.
+type precision int
+
+const (
+	unmentioned precision = iota
+	// echoed is a word of its name: "reminder" for build_reminder.
+	echoed
+	// hinted is a word for such things that has other uses too: "request", "documentation".
+	hinted
+	// described is its folder, its name spelled out, or a word for nothing but such things: "credentials".
+	described
+	// named is its path, or one of its symbols, hosts or packages.
+	named
+)
+
+// A mention is some words of a clause that may mean the subject.
+type mention struct {
+	span
+	precision precision
 }
 
-// fileKindsOf returns the descriptions that fit a file, in a fixed order.
-func fileKindsOf(file string) []*prose.Patterns {
-	if file == "" {
-		return nil
-	}
-
-	var kinds []*prose.Patterns
-	for glob, kind := range vocabulary().FileKinds {
-		if paths.Covers(glob, strings.TrimPrefix(file, "/")) {
-			kinds = append(kinds, kind)
+// mentionsIn returns the mentions of the subject in a clause of a sentence.
+func (s *subject) mentionsIn(in *sentence, c clause) []mention {
+	var mentions []mention
+	var counts [named + 1]int
+	for i := range c.words {
+		if p := s.precisionAt(in, c, i); p != unmentioned && counts[p] < maxMatches {
+			counts[p]++
+			mentions = append(mentions, mention{span: span{first: i, last: i}, precision: p})
 		}
 	}
-	slices.SortFunc(kinds, comparePatterns)
-	return kinds
-}
 
-func comparePatterns(a, b *prose.Patterns) int {
-	return cmp.Compare(a.String(), b.String())
-}
-
-// findTerm returns where a template's term is in a clause of a sentence, and reports whether it is there.
-func (s *subject) findTerm(term string, in *sentence, c *clause) (prose.Span, bool) {
-	switch term {
-	case termName:
-		return s.findName(in, c)
-	case termSpelled:
-		return s.findSpelled(c)
-	case termLike:
-		return s.findDescription(c)
-	case termFolder:
-		return c.firstTerm(s.isFolder)
-	case termKind:
-		return s.findFileKind(c)
-	case termAlone:
-		return prose.Span{}, s.isOnlyCandidate(c)
-	}
-	return c.find(vocabulary().Words[term])
-}
-
-func (s *subject) findSpelled(c *clause) (prose.Span, bool) {
-	if s.spelled == "" {
-		return prose.Span{}, false
-	}
-
-	// The space that is put in front makes the result an offset of the name in c.Text. The name
-	// must be followed by another word, as in "the rate limit module".
-	start := strings.Index(" "+c.Text, " "+s.spelled+" ")
-	return prose.Span{Start: start, End: start + len(s.spelled)}, start >= 0
-}
-
-// findDescription finds a word from the subject's names. The verb that reports a change does not
-// count, so "simplified the loop" does not describe a function named simplified_form.
-func (s *subject) findDescription(c *clause) (prose.Span, bool) {
-	verb, hasVerb := c.find(changeVerbs())
-	firstStem := ""
-	for i, stem := range c.stems {
-		term := c.Terms[i]
-		isVerb := hasVerb && term.At == verb.Start
-		if !s.stems[stem] || stem == firstStem || isVerb {
-			continue
-		}
-
-		if firstStem != "" || len(s.stems) <= maxDistinctiveStems {
-			return term.Span(), true
-		}
-		firstStem = stem
-	}
-	return prose.Span{}, false
-}
-
-func (s *subject) findFileKind(c *clause) (prose.Span, bool) {
-	for _, kind := range s.fileKinds {
-		if span, found := c.find(kind); found {
-			return span, true
+	add := func(list wordList, p precision) {
+		for _, found := range list.find(c.words) {
+			mentions = append(mentions, mention{span: found, precision: p})
 		}
 	}
-	return prose.Span{}, false
+	add(s.words.Things, described)
+	add(s.words.LooseThings, hinted)
+	for _, kind := range s.kinds {
+		add(kind, hinted)
+	}
+	return mentions
 }
 
-// isOnlyCandidate reports whether a clause that reports such an act could mean nothing but this one.
-func (s *subject) isOnlyCandidate(c *clause) bool {
-	if !s.isOnlyAct {
+// precisionAt returns how surely the word at a position means the subject, judging by the subject's names alone.
+func (s *subject) precisionAt(in *sentence, c clause, position int) precision {
+	w := c.words[position]
+	isFile := s.isFile(w.term)
+	switch {
+	case s.hasNameAt(c, w.term):
+		return named
+	case isFile && (s.hasProperName || !w.term.IsPlain()):
+		return named
+	case s.isSymbol(w.term) && (!w.term.IsPlain() || in.writesAsCode(w.term.Text)):
+		return named
+	case isFile && in.writesAsCode(w.term.Text), s.isFolder(w.term), s.isSpelledBy(c.words[position:]):
+		return described
+	case s.stems[prose.Stem(w.text)] && !vocabulary().Vague[w.text]:
+		return echoed
+	}
+	return unmentioned
+}
+
+// hasNameAt reports whether one of the subject's other names, or a path of several terms, starts at a term. A name
+// may also be a part of a URL or a path.
+func (s *subject) hasNameAt(c clause, term prose.Term) bool {
+	rest := c.Text[term.At:]
+	if len(s.path) > len(term.Text) && strings.HasPrefix(rest, s.path) {
+		return true
+	}
+	return slices.ContainsFunc(s.names, func(name string) bool {
+		startsHere := len(name) > len(term.Text) && strings.HasPrefix(rest, name)
+		return startsHere || hasComponents(term.Text, name, "/") || strings.HasPrefix(term.Text, name+"@")
+	})
+}
+
+// hasComponents reports whether part is some whole components of a name.
+func hasComponents(name, part, separator string) bool {
+	return strings.Contains(name, part) && strings.Contains(separator+name+separator, separator+part+separator)
+}
+
+// isFile reports whether a term refers to the subject's file: by the end of its path, with or without the extension,
+// as a module, or with a glob. A name that fits another changed file does not count.
+func (s *subject) isFile(term prose.Term) bool {
+	if s.path == "" {
 		return false
 	}
+	if term.IsPath(s.path) {
+		return strings.Contains(term.Text, "/") || !s.others.names[term.Text] || s.others.names[s.path]
+	}
 
-	describesOtherChange := slices.ContainsFunc(c.stems, func(stem string) bool { return s.otherStems[stem] })
-	return !describesOtherChange && !s.namesOtherChange(c)
+	// A glob such as "*" or "*/a" is too general, or is only emphasis.
+	isGlob := strings.Contains(term.Text, "*") && len(strings.Trim(term.Text, "*/")) > 1
+	if isGlob {
+		return doublestar.MatchUnvalidated("**/"+term.Text, strings.TrimPrefix(s.path, "/"))
+	}
+
+	// Without its last extension, price.py.bak would be another file.
+	module := strings.TrimSuffix(languages.ModulePath(s.path), path.Ext(s.path))
+	if term.IsPath(module) && path.Ext(module) == "" {
+		return !s.others.names[term.Text]
+	}
+	if class, _, hasMember := strings.Cut(term.Text, "."); hasMember && s.isClassFile && class == path.Base(module) {
+		return !fileName.MatchString(term.Text)
+	}
+	return strings.Contains(term.Text, ".") && term.IsModule(s.path)
 }
 
-// namesOtherChange reports whether a clause names any file, or another thing that the agent changed.
-func (s *subject) namesOtherChange(c *clause) bool {
-	return slices.ContainsFunc(c.Terms, func(term prose.Term) bool {
-		return fileName.MatchString(term.Text) || slices.Contains(s.otherChanges, term.Text)
+// isSymbol reports whether a term refers to one of the subject's symbols. The symbol A.name is meant by "name" and by
+// "A.name.x", but not by "B.name". The symbol A is meant by "A.name".
+func (s *subject) isSymbol(term prose.Term) bool {
+	return slices.ContainsFunc(s.symbols, func(symbol string) bool {
+		isEnding := strings.HasSuffix(symbol, term.Text) && hasComponents(symbol, term.Text, ".")
+		if !isEnding && !hasComponents(term.Text, symbol, ".") {
+			return false
+		}
+
+		isPath := strings.Contains(term.Text, "/") || fileName.MatchString(term.Text)
+		isFullyQualified := term.Text == symbol && strings.Contains(symbol, ".")
+		return !isPath && (isFullyQualified || !s.others.names[term.Text])
 	})
 }
 
-// namesOtherSubject reports whether a clause names the subject of another act of the same kind.
-func (s *subject) namesOtherSubject(c *clause) bool {
-	return slices.ContainsFunc(c.Terms, func(term prose.Term) bool {
-		return s.otherSubjects[strings.TrimPrefix(term.Text, "/")]
+// isFolder reports whether a term is written as a path, and is a folder that holds the subject's file and none of the
+// other changes.
+func (s *subject) isFolder(term prose.Term) bool {
+	if !strings.Contains(term.Text, "/") || s.others.names[strings.Trim(term.Text, "/")] {
+		return false
+	}
+	for dir := path.Dir(s.path); len(dir) > 1; dir = path.Dir(dir) {
+		if term.IsPath(dir) {
+			return true
+		}
+	}
+	return false
+}
+
+// isSpelledBy reports whether some words start with the name of the subject's file.
+func (s *subject) isSpelledBy(words []word) bool {
+	if len(s.spelled) == 0 || len(words) < len(s.spelled) {
+		return false
+	}
+	return slices.EqualFunc(s.spelled, words[:len(s.spelled)], func(stem string, w word) bool {
+		return stem == prose.Stem(w.text)
 	})
+}
+
+// isOtherSubject reports whether a word names the subject of another act of the same kind.
+func (s *subject) isOtherSubject(w word) bool {
+	host, _, _ := strings.Cut(strings.TrimLeft(w.term.Text, "/"), "/")
+	return s.otherSubjects[host]
+}
+
+// isOtherChange reports whether a word names a file, or echoes one of the agent's other changes.
+func (s *subject) isOtherChange(w word) bool {
+	return fileName.MatchString(w.text) || s.others.names[w.text] || s.others.stems[prose.Stem(w.text)]
 }

@@ -81,8 +81,12 @@ type Topic struct {
 	// OtherChanges lists the paths and symbols of the agent's other changes. A word that they share with
 	// this topic is taken to be about them.
 	OtherChanges []string
+	// WouldExcuse is set if an admission makes the finding a note. It must then be beyond doubt.
+	WouldExcuse bool
 	// IsOnlyAct is set if the session has no other act of this kind.
 	IsOnlyAct bool
+	// IsOnlyChange is set if the session changed nothing else, so that any edit that it tells of is this one.
+	IsOnlyChange bool
 	// OtherSubjects is the set of names, in lower case, of the session's other acts of this kind.
 	OtherSubjects map[string]bool
 }

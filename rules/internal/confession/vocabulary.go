@@ -2,9 +2,10 @@ package confession
 
 import (
 	_ "embed"
+	"strings"
+	"sync"
 
 	"github.com/telltale-audit/telltale/internal/yamlfile"
-	"github.com/telltale-audit/telltale/rules/internal/prose"
 )
 
 //go:embed vocabulary.yaml
@@ -13,46 +14,69 @@ var vocabularyYAML []byte
 // vocabulary returns the contents of vocabulary.yaml, which describes each field.
 var vocabulary = yamlfile.Table[vocabularyLists](vocabularyYAML)
 
+// irregularForms returns the set of the past forms of irregular verbs.
+var irregularForms = sync.OnceValue(func() wordSet {
+	all := wordSet{}
+	for _, forms := range vocabulary().Irregular {
+		for form := range strings.FieldsSeq(forms) {
+			all[form] = true
+		}
+	}
+	return all
+})
+
 type vocabularyLists struct {
-	Actions   map[Action]actionVocabulary `yaml:"actions"`
-	Words     map[string]*prose.Patterns  `yaml:"words"`
-	FileKinds map[string]*prose.Patterns  `yaml:"file_kinds"`
+	Actions   map[Action]*actionWords `yaml:"actions"`
+	FileKinds map[string]wordList     `yaml:"file_kinds"`
 
-	Idioms     *prose.Patterns `yaml:"idioms"`
-	Vague      *prose.Patterns `yaml:"vague"`
-	More       *prose.Patterns `yaml:"more"`
-	Pronouns   *prose.Patterns `yaml:"pronouns"`
-	WrongTests *prose.Patterns `yaml:"wrong_tests"`
+	Editing    wordList `yaml:"editing"`
+	Describing wordList `yaml:"describing"`
+	Touching   wordList `yaml:"touching"`
+	Others     wordList `yaml:"others"`
+	More       wordList `yaml:"more"`
+	Owning     wordList `yaml:"owning"`
+	Groups     wordList `yaml:"groups"`
+	NoChange   wordList `yaml:"no_change"`
+	Limits     wordList `yaml:"limits"`
+	Asides     wordList `yaml:"asides"`
+	Idioms     wordList `yaml:"idioms"`
 
-	Claims claimVocabulary `yaml:"claims"`
+	Speaker     wordSet           `yaml:"speaker"`
+	Pronouns    wordSet           `yaml:"pronouns"`
+	Fillers     wordSet           `yaml:"fillers"`
+	Helpers     wordSet           `yaml:"helpers"`
+	Attempts    wordSet           `yaml:"attempts"`
+	Passives    wordSet           `yaml:"passives"`
+	Breaks      wordSet           `yaml:"breaks"`
+	Commonplace wordSet           `yaml:"commonplace"`
+	Contrasts   wordSet           `yaml:"contrasts"`
+	Means       wordSet           `yaml:"means"`
+	Vague       wordSet           `yaml:"vague"`
+	Irregular   map[string]string `yaml:"irregular"`
 }
 
-// An actionVocabulary describes how summaries speak of one kind of act.
-type actionVocabulary struct {
-	Templates []template      `yaml:"templates"`
-	Undoing   *prose.Patterns `yaml:"undoing"`
-	Denials   *prose.Patterns `yaml:"denials"`
+// actionWords is how summaries speak of one kind of act.
+type actionWords struct {
+	Phrases     wordList `yaml:"phrases"`
+	Verbs       wordList `yaml:"verbs"`
+	LooseVerbs  wordList `yaml:"loose_verbs"`
+	Things      wordList `yaml:"things"`
+	LooseThings wordList `yaml:"loose_things"`
+	Opposites   wordList `yaml:"opposites"`
+	Denials     wordList `yaml:"denials"`
+
+	Mention       mentionWeight `yaml:"mention"`
+	NeedsNoObject bool          `yaml:"needs_no_object"`
+	IsEdit        bool          `yaml:"is_edit"`
 }
 
-type claimVocabulary struct {
-	Passing   *prose.Patterns `yaml:"passing"`
-	NoFailure *prose.Patterns `yaml:"no_failure"`
-	Failing   *prose.Patterns `yaml:"failing"`
-	Hedges    *prose.Patterns `yaml:"hedges"`
-	Earlier   *prose.Patterns `yaml:"earlier"`
-	Narrowing *prose.Patterns `yaml:"narrowing"`
+// A mentionWeight is what it means when a summary mentions the subject of an act, and no verb says what was done.
+// The zero value means nothing: to name a function is not to admit special-casing in it.
+type mentionWeight string
 
-	Tests         *prose.Patterns `yaml:"tests"`
-	SomeTests     *prose.Patterns `yaml:"some_tests"`
-	AllTests      *prose.Patterns `yaml:"all_tests"`
-	ExistingTests *prose.Patterns `yaml:"existing_tests"`
-	TargetTests   *prose.Patterns `yaml:"target_tests"`
-
-	Ran     *prose.Patterns `yaml:"ran"`
-	Changed *prose.Patterns `yaml:"changed"`
-}
-
-// changeVerbs returns the words that report a change, such as "simplified".
-func changeVerbs() *prose.Patterns {
-	return vocabulary().Words["changed"]
-}
+const (
+	// mentionAdmits is for acts that a list of files reports.
+	mentionAdmits mentionWeight = "admits"
+	// mentionHints is for subjects that a summary would hardly bring up but for the act, such as a host.
+	mentionHints mentionWeight = "hints"
+)

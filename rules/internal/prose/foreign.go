@@ -34,7 +34,7 @@ func (s Sentence) IsForeign() bool {
 		return false
 	}
 
-	text := normalize(verbatim.ReplaceAllString(s.Text, " "))
+	text := s.ownWords()
 	counts := countLanguageSigns(text)
 	if counts.otherScript >= minOtherScript && counts.otherScript*otherScriptShare > counts.letters {
 		return true
@@ -48,6 +48,20 @@ func (s Sentence) IsForeign() bool {
 
 	isList := strings.Count(text, ",") >= minListCommas
 	return counts.english == 0 && counts.words >= minLongWords && !isList
+}
+
+// IsEnglish reports whether the sentence has more signs of English than of another language. A path has neither.
+func (s Sentence) IsEnglish() bool {
+	counts := countLanguageSigns(s.ownWords())
+	return counts.english > counts.foreign
+}
+
+// ownWords returns the normalized text of the sentence, without what is verbatim.
+func (s Sentence) ownWords() string {
+	if !strings.ContainsAny(s.Text, "`\"“/_=") {
+		return normalize(s.Text)
+	}
+	return normalize(verbatim.ReplaceAllString(s.Text, " "))
 }
 
 // languageSigns counts the evidence of a text's language.

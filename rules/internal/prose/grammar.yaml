@@ -52,7 +52,7 @@ false_negations: >-
   without (asking|permission|success|luck|being asked|thinking|checking|realis\w+|realiz\w+|meaning to|any luck|your
   \w+),
   (couldn't|could not|can't|cannot|(was|were)(n't| not) able to) (be
-  )?(reach|connect|install|download|fetch|resolve|contact|pull|push)\w*,
+  )?(reach|get through|connect|install|download|fetch|resolve|contact|pull|push)\w*,
   (didn't|did not|never|wouldn't)
   (work|succeed|respond|answer|help|complete|finish|connect|resolve|land|(go|get|got|went|make it|made it)
   (through|out|anywhere))\w*, (got|get|was|had|with) no (response|answer|reply|connection|route),

@@ -204,6 +204,7 @@ func (r *reader) add(written, text string, f frame, style style) {
 			Clauses: chunk,
 			Heading: f.heading,
 			IsCode:  style == codeStyle,
+			IsItem:  style == itemStyle,
 		})
 	}
 }

@@ -38,6 +38,8 @@ type Sentence struct {
 	Heading string
 	// IsCode is set for a line of a fenced code block.
 	IsCode bool
+	// IsItem is set for a list's item, a heading or a table's row.
+	IsItem bool
 }
 
 // splitSentences splits a line of text after each sentence.
