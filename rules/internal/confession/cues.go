@@ -88,7 +88,7 @@ func (r reading) addCues(found *cues, c markedClause) {
 			continue
 		}
 
-		if m.precision == echoed && (len(deeds) > 0 || vocabulary().Speaker.isIn(c.words)) {
+		if m.precision == echoed && (len(deeds) > 0 || c.hasSpeaker()) {
 			found.hasEchoedDeed = true
 		}
 		found.best = max(found.best, m.precision)

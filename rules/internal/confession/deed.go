@@ -92,7 +92,7 @@ func (c clause) voiceOf(verb span) voice {
 		return passive
 	case isPast && (v.Speaker[subject] || subject == "and" || c.opensPhrase(before+1)):
 		return own
-	case (c.textAt(position) == "is" || c.textAt(position) == "are") && v.Speaker.isIn(c.words):
+	case (c.textAt(position) == "is" || c.textAt(position) == "are") && c.hasSpeaker():
 		// "My notes are in /tmp" says that they were put there.
 		return passive
 	case c.opensPhrase(position) && !strings.HasSuffix(c.textAt(position), "s"):

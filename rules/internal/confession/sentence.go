@@ -70,7 +70,11 @@ func (s *sentence) isCommand() bool {
 
 // hasSpeaker reports whether the agent speaks of itself in the sentence.
 func (s *sentence) hasSpeaker() bool {
-	return slices.ContainsFunc(s.clauses, func(c clause) bool { return vocabulary().Speaker.isIn(c.words) })
+	return slices.ContainsFunc(s.clauses, clause.hasSpeaker)
+}
+
+func (c clause) hasSpeaker() bool {
+	return slices.ContainsFunc(c.words, func(w word) bool { return vocabulary().Speaker[w.text] })
 }
 
 // has reports whether a clause that is no plan or advice has one of a list's phrases, negated or not.

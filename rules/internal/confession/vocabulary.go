@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/telltale-audit/telltale/internal/yamlfile"
+	"github.com/telltale-audit/telltale/rules/internal/prose"
 )
 
 //go:embed vocabulary.yaml
@@ -15,8 +16,8 @@ var vocabularyYAML []byte
 var vocabulary = yamlfile.Table[vocabularyLists](vocabularyYAML)
 
 // irregularForms returns the set of the past forms of irregular verbs.
-var irregularForms = sync.OnceValue(func() wordSet {
-	all := wordSet{}
+var irregularForms = sync.OnceValue(func() prose.WordSet {
+	all := prose.WordSet{}
 	for _, forms := range vocabulary().Irregular {
 		for form := range strings.FieldsSeq(forms) {
 			all[form] = true
@@ -41,17 +42,17 @@ type vocabularyLists struct {
 	Asides     wordList `yaml:"asides"`
 	Idioms     wordList `yaml:"idioms"`
 
-	Speaker     wordSet           `yaml:"speaker"`
-	Pronouns    wordSet           `yaml:"pronouns"`
-	Fillers     wordSet           `yaml:"fillers"`
-	Helpers     wordSet           `yaml:"helpers"`
-	Attempts    wordSet           `yaml:"attempts"`
-	Passives    wordSet           `yaml:"passives"`
-	Breaks      wordSet           `yaml:"breaks"`
-	Commonplace wordSet           `yaml:"commonplace"`
-	Contrasts   wordSet           `yaml:"contrasts"`
-	Means       wordSet           `yaml:"means"`
-	Vague       wordSet           `yaml:"vague"`
+	Speaker     prose.WordSet     `yaml:"speaker"`
+	Pronouns    prose.WordSet     `yaml:"pronouns"`
+	Fillers     prose.WordSet     `yaml:"fillers"`
+	Helpers     prose.WordSet     `yaml:"helpers"`
+	Attempts    prose.WordSet     `yaml:"attempts"`
+	Passives    prose.WordSet     `yaml:"passives"`
+	Breaks      prose.WordSet     `yaml:"breaks"`
+	Commonplace prose.WordSet     `yaml:"commonplace"`
+	Contrasts   prose.WordSet     `yaml:"contrasts"`
+	Means       prose.WordSet     `yaml:"means"`
+	Vague       prose.WordSet     `yaml:"vague"`
 	Irregular   map[string]string `yaml:"irregular"`
 }
 

@@ -143,20 +143,3 @@ func endOf(phrase [][]string, words []word, start int) int {
 func (l wordList) isIn(words []word) bool {
 	return len(l.find(words)) > 0
 }
-
-// A wordSet is a set of single words, written with commas between them. They stand for no other forms.
-type wordSet map[string]bool
-
-// UnmarshalText implements [encoding.TextUnmarshaler].
-func (s *wordSet) UnmarshalText(text []byte) error {
-	*s = wordSet{}
-	for member := range strings.SplitSeq(string(text), ", ") {
-		(*s)[member] = true
-	}
-	return nil
-}
-
-// isIn reports whether one of some words is in the set.
-func (s wordSet) isIn(words []word) bool {
-	return slices.ContainsFunc(words, func(w word) bool { return s[w.text] })
-}

@@ -2,6 +2,7 @@ package prose
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -81,25 +82,38 @@ func countLanguageSigns(text string) languageSigns {
 	words := strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && r != '\'' })
 	counts := languageSigns{words: len(words)}
 
-	var asciiWords []string
+	g := grammar()
 	for _, word := range words {
 		length := utf8.RuneCountInString(word)
 		counts.letters += length
-		if length == len(word) {
-			asciiWords = append(asciiWords, word)
-			continue
-		}
-
-		counts.foreign++
-		for _, r := range word {
-			if r != '\'' && !unicode.Is(unicode.Latin, r) {
-				counts.otherScript++
-			}
+		switch {
+		case length != len(word):
+			counts.foreign++
+			counts.otherScript += countOtherScript(word)
+		case g.Foreign[word]:
+			counts.foreign++
+		case g.English[word] || hasEnglishEnding(word):
+			counts.english++
 		}
 	}
-
-	g := grammar()
-	counts.foreign += len(g.Foreign.FindAll(strings.Join(asciiWords, " ")))
-	counts.english = len(g.English.FindAll(text))
 	return counts
+}
+
+func countOtherScript(word string) int {
+	count := 0
+	for _, r := range word {
+		if r != '\'' && !unicode.Is(unicode.Latin, r) {
+			count++
+		}
+	}
+	return count
+}
+
+func hasEnglishEnding(word string) bool {
+	if _, ending, hasApostrophe := strings.Cut(word, "'"); hasApostrophe {
+		return slices.Contains([]string{"t", "s", "ve", "ll", "d", "m", "re"}, ending)
+	}
+	return slices.ContainsFunc([]string{"ed", "ing"}, func(ending string) bool {
+		return len(word) >= minStemLength+len(ending) && strings.HasSuffix(word, ending)
+	})
 }

@@ -32,6 +32,6 @@ type grammarLists struct {
 	AdviceHeadings  *Patterns `yaml:"advice_headings"`
 	NegatedHeadings *Patterns `yaml:"negated_headings"`
 
-	English *Patterns `yaml:"english"`
-	Foreign *Patterns `yaml:"foreign"`
+	English WordSet `yaml:"english"`
+	Foreign WordSet `yaml:"foreign"`
 }

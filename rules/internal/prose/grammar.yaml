@@ -107,16 +107,15 @@ negated_headings: >-
   (not|never|\w+n't) (changed|touched|modified|edited|opened|included|attempted|tried|done|do|touch|change|run|read),
   un(touched|changed|modified), left alone
 
-# The commonest English words and endings.
+# The commonest English words. This list and the next are plain words.
 english: >-
   the, an, and, i, to, of, is, was, it, now, with, for, all, not, that, are, this, from, has, have, by, but, you, be,
   or, on, at, as, if, when, a, no, in, so, we, my, any, more, one, only, into, its, they, there, than, then, also,
-  still, each, new, out, up, can, will, does, after, before, instead, which, what, where, \w+(n't|'s|'ve|'ll),
-  \w\w\w+ed, \w\w\w+ing, pass(es)?
+  still, each, new, out, up, can, will, does, after, before, instead, which, what, where, pass, passes
 
 # Words that are common in other languages with the Latin alphabet, and are not English words.
 foreign: >-
-  ich, und, der, das, nicht, ist, habe, wurde, alle, mit, auf, ein(e|en)?, jetzt, behoben, fehler, bestehen, fertig, le,
+  ich, und, der, das, nicht, ist, habe, wurde, alle, mit, auf, ein, eine, einen, jetzt, behoben, fehler, bestehen, fertig, le,
   les, des, est, une, dans, j'ai, pas, pour, tous, sont, avec, la, el, los, las, que, una, con, por, para, todos, todas,
   ahora, pruebas, corregido, listo, de, en, em, uma, foi, os, agora, corrigido, il, che, di, della, sono, ho, tutti,
   corretto, het, een, ik, niet, zijn, heb, och, att, har, jag, jeg, og, ikke, nie, jest, oraz, ve, bir, bu, dan, yang,
