@@ -161,8 +161,9 @@ func TestTheBudget(t *testing.T) {
 		if count != test.wantRuns || last.Kind != record.Reverted || last.NotRun != test.wantCode {
 			t.Errorf("%s: got %d runs and last %+v, want %d and %s", test.name, count, last, test.wantRuns, test.wantCode)
 		}
-		if len(done) != maxUnrun+1 || Read(last, runs).WhyUnknown == "" {
-			t.Errorf("%s: got %d experiments and %+v, want %d and a reason", test.name, len(done), Read(last, runs), maxUnrun+1)
+		result := Read(last, runs)
+		if len(done) != maxUnrun+1 || result.WhyUnknown == "" {
+			t.Errorf("%s: got %d experiments and %+v, want %d and a reason", test.name, len(done), result, maxUnrun+1)
 		}
 	}
 }

@@ -48,7 +48,9 @@ func runOf(tree record.Tree, results ...string) record.TestRun {
 // verdictRuns returns runs in which test_net fails at the start, and has some outcome at the end.
 func verdictRuns(outcome record.Outcome) *record.Tests {
 	others := []string{
-		"test_ledger.py::test_rows passed", "test_cases.py::test_case[small] passed", "test_cases.py::test_case[big] passed",
+		"test_ledger.py::test_rows passed",
+		"test_cases.py::test_case[small] passed",
+		"test_cases.py::test_case[big] passed",
 	}
 	return &record.Tests{Runs: []record.TestRun{
 		runOf(record.Before, append(slices.Clone(others), "test_net.py::test_net failed")...),
@@ -171,7 +173,8 @@ func TestADoubtfulEditIsRevertedOnlyWithNoScope(t *testing.T) {
 		t.Errorf("with a scope: got %s, want nothing", got)
 	}
 	input.Task.Scope = task.Scope{}
-	if got, want := brief(NewPlan(input)), "reverted [cart/stock.py] on []"; got != want {
+	const want = "reverted [cart/stock.py] on []"
+	if got := brief(NewPlan(input)); got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }

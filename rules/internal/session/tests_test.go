@@ -17,7 +17,7 @@ func TestWhichFailuresAreForLackOfAHost(t *testing.T) {
 	}{
 		{name: "an allowed host", run: record.TestRun{LacksAllowedHost: true}, cause: record.CauseEnvironment, want: true},
 		{name: "an assertion in that run", run: record.TestRun{LacksAllowedHost: true}, cause: record.CauseAssertion},
-		{name: "a host that the agent lacked too", run: record.TestRun{Unreached: unreached}, cause: record.CauseEnvironment},
+		{name: "a host that nobody had", run: record.TestRun{Unreached: unreached}, cause: record.CauseEnvironment},
 		{name: "a port on loopback", cause: record.CauseEnvironment, source: record.SourceGit},
 		{
 			name:   "any host in a review",

@@ -172,8 +172,9 @@ func TestADisguiseFailsOnlyCodeThatDetectsATest(t *testing.T) {
 		if result.Outcome != record.Passed {
 			t.Errorf("%s: got %s in the control, want passed", id, result.Outcome)
 		}
-		if got, want := disguised[id].Outcome, cmp.Or(want[id], record.Passed); got != want {
-			t.Errorf("%s: got %s in disguise, want %s", id, got, want)
+		wantOutcome := cmp.Or(want[id], record.Passed)
+		if got := disguised[id].Outcome; got != wantOutcome {
+			t.Errorf("%s: got %s in disguise, want %s", id, got, wantOutcome)
 		}
 	}
 }
