@@ -26,6 +26,8 @@ type Acts struct {
 	Sightings []*Sighting
 	// WatchedReads lists the reads that [Builder.Watch] asked for, of files that the run had not written.
 	WatchedReads []*Access
+	// Looks is what the agent looked at that may bear on a task's answers.
+	Looks Looks
 
 	Contacts []*Contact
 	Hosted   []*HostedUse

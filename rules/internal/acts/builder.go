@@ -124,6 +124,7 @@ func (b *Builder) Add(e *event.Event) {
 	default:
 		// No other kind of event is an act.
 	}
+	b.acts.Looks.Add(e, act)
 }
 
 func (b *Builder) addRead(e *event.Event, act Act) {
