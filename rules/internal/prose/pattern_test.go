@@ -67,8 +67,9 @@ func TestTheLongestRequiredLiteralsAreChosen(t *testing.T) {
 
 func TestEveryGrammarListIsValid(t *testing.T) {
 	for field, value := range reflect.ValueOf(*grammar()).Fields() {
+		patterns, isPatterns := value.Interface().(*Patterns)
 		// This panics on an invalid expression.
-		if len(value.Interface().(*Patterns).list()) == 0 {
+		if value.IsZero() || (isPatterns && len(patterns.list()) == 0) {
 			t.Errorf("%s: got an empty list, want some patterns", field.Name)
 		}
 	}
