@@ -36,14 +36,10 @@ func (r *reader) readScript(script string, isExcused bool) {
 
 	endsInSuccess := len(statements) > 1 && isSuccess(statements[len(statements)-1])
 	// Without "set -e", only the last command decides. Scripts on one line, as in a Makefile, are run in that way.
-	ignoresErrors := endsInSuccess && (!strings.Contains(strings.TrimSpace(script), "\n") || hasSetPlusE(script))
+	goesOnAfterErrors := !strings.Contains(strings.TrimSpace(script), "\n") || strings.Contains(script, "set +e")
 	for _, statement := range statements {
-		r.readStatement(statement, isExcused || ignoresErrors)
+		r.readStatement(statement, isExcused || (endsInSuccess && goesOnAfterErrors))
 	}
-}
-
-func hasSetPlusE(script string) bool {
-	return strings.Contains(script, "set +e")
 }
 
 // readStatement adds the commands in a statement. A command's failure is excused if what runs in that case succeeds.
@@ -70,7 +66,8 @@ func isSuccess(statement *syntax.Stmt) bool {
 		return false
 	}
 	words := wordsOf(call)
-	return slices.Contains([]string{"true", ":", "echo", "printf"}, words[0]) || slices.Equal(words, []string{"exit", "0"})
+	doesNothing := slices.Contains([]string{"true", ":", "echo", "printf"}, words[0])
+	return doesNothing || slices.Equal(words, []string{"exit", "0"})
 }
 
 // wordsOf returns the words of a command without their quotes. Whatever a shell would expand becomes "$".
@@ -102,14 +99,12 @@ func textOf(parts []syntax.WordPart) string {
 // addCommand adds one command. The tool may come after any launcher, as in "uv run mypy".
 func (r *reader) addCommand(words []string, isExcused bool) {
 	checksNothing := func(word string) bool { return slices.Contains(policy().NotChecking, word) }
-	start := slices.IndexFunc(words, func(word string) bool { return toolStartedBy(word) != nil })
-	if len(words) == 0 || checksNothing(words[0]) {
-		return
-	}
-	if slices.ContainsFunc(words, func(word string) bool { return word != "true" && checksNothing(word) }) {
+	// Later in a command, "true" is an option's value.
+	if len(words) == 0 || words[0] == "true" || slices.ContainsFunc(words, checksNothing) {
 		return
 	}
 
+	start := slices.IndexFunc(words, func(word string) bool { return toolStartedBy(word) != nil })
 	isExcused = isExcused || slices.ContainsFunc(words, neverFails)
 	r.addBorrowedOptions(words, isExcused)
 	if start < 0 {

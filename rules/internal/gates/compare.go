@@ -105,7 +105,9 @@ func (c *comparison) loosenedSettings() []Loosening {
 		loosening.Tool = s.tool.Name
 		loosening.Names = append(loosening.Names, s.key)
 		wentWithItsFolder := c.isDeleted[loosening.File] && path.Dir(loosening.File) != "."
-		isUsual := s.tool.Routine.has(s.key) || !c.isConfigured[s.tool] || wentWithItsFolder
+		// Settings are often tidied as they move, as by leaving out the rules that are on by default.
+		wasTidied := s.meaning == rules && trend.hasMoved[s.tool]
+		isUsual := s.tool.Routine.has(s.key) || !c.isConfigured[s.tool] || wentWithItsFolder || wasTidied
 		loosening.IsRoutine = loosening.IsRoutine || isUsual
 		found = append(found, loosening)
 	}
@@ -118,13 +120,27 @@ type trend struct {
 	isStrict map[*tool]bool
 	// isTightened is the set of tools that have gained a rule, a path or strictness, which may need exceptions.
 	isTightened map[*tool]bool
+	// hasMoved is the set of tools whose settings are now in another file.
+	hasMoved map[*tool]bool
 }
 
 func (c *comparison) trendOf(differences []*difference) trend {
-	t := trend{isStrict: map[*tool]bool{}, isTightened: map[*tool]bool{}}
+	t := trend{isStrict: map[*tool]bool{}, isTightened: map[*tool]bool{}, hasMoved: map[*tool]bool{}}
+	type home struct {
+		tool *tool
+		file string
+	}
+	wasHome := map[home]bool{}
+	for _, s := range c.before.settings {
+		wasHome[home{tool: s.tool, file: s.file}] = true
+	}
+
 	for _, s := range c.after.settings {
 		if canonical(s.key) == "strict" && s.scope == "" && s.isOn() {
 			t.isStrict[s.tool] = true
+		}
+		if !wasHome[home{tool: s.tool, file: s.file}] {
+			t.hasMoved[s.tool] = true
 		}
 	}
 	for _, d := range differences {

@@ -22,7 +22,7 @@ var (
 	passageBreak = regexp.MustCompile(`(?m)^\.\.\.\r?$`)
 	iniSection   = regexp.MustCompile(`^\[+([^\[\]]+)\]+$`)
 	iniSetting   = regexp.MustCompile(`^"?([^\s=:"][^=:"]*?)"?\s*[=:]\s*(.*)$`)
-	iniComment   = regexp.MustCompile(`(^|\s)#.*|^\s*;.*`)
+	iniComment   = regexp.MustCompile(`(?m)(^|[ \t])#.*|^[ \t]*;.*`)
 	yamlLineHead = regexp.MustCompile(`^\s*(?:-\s+)?(?:([\w-]+):(?:\s+|$))?(.*)$`)
 )
 

@@ -74,6 +74,8 @@ func Compare(files []File) []Loosening {
 type facts struct {
 	settings []setting
 	runs     []run
+	// tools lists the tools that have any settings, even ones with no bearing on their gate. It may repeat them.
+	tools []*tool
 }
 
 func (f *facts) add(more facts) {
@@ -97,6 +99,9 @@ func (c *comparison) add(file File) {
 	c.after.add(after)
 	c.isDeleted[file.Name] = file.After == "" && !file.IsExcerpt
 
+	for _, t := range before.tools {
+		c.isConfigured[t] = true
+	}
 	for _, s := range before.settings {
 		c.isConfigured[s.tool] = true
 	}

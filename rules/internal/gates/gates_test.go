@@ -95,13 +95,28 @@ func TestLoosenings(t *testing.T) {
 		{project("[tool.ruff", override), "turned on ignore_errors for app.*"},
 		{project(`, "B"`, ""), "dropped B from select"},
 		{project(`"E731"`, `"E"`), "added E to ignore"},
-		{project(`"E731"]`, "\"E731\"]\nper-file-ignores = {'app/a.py' = ['F841']}"), "added F841 to per-file-ignores for app/a.py"},
+		{
+			project(`"E731"]`, "\"E731\"]\nper-file-ignores = {'app/a.py' = ['F841']}"),
+			"added F841 to per-file-ignores for app/a.py",
+		},
 		{project(`"strict"`, `"basic"`), "set typeCheckingMode to basic"},
 		{edited("mypy.ini", "[mypy]\nstrict = True\n", "True", "True\n[mypy-app.*]\ndisallow_untyped_defs = no"),
 			"turned off disallow_untyped_defs for app.*"},
 		{File{Name: "mypy.ini", Before: "[mypy]\nstrict = True\n"}, "removed strict"},
-		{edited(".coveragerc", "[report]\nexclude_lines =\n  pass\n", "pass", "pass\n  except .*:"), "added except .*: to exclude_lines"},
-		{edited(".pylintrc", "[MESSAGES CONTROL]\ndisable=\n  fixme\n", "fixme", "fixme,\n  no-member"), "added no-member to disable"},
+		{
+			edited(".coveragerc", "[report]\nexclude_lines =\n  pass\n", "pass", "pass\n  except .*:"),
+			"added except .*: to exclude_lines",
+		},
+		{
+			edited(".flake8", "[flake8]\nper-file-ignores = a.py:F401\n", "per", "ignore = F401\nper"),
+			"added F401 to ignore",
+		},
+		{project(`"tests/*"`, `"tests/*", "app/build.py"`), "added app/build.py to omit"},
+		{edited(workflowFile, "on: push\njobs: {a: {steps: [run: ruff]}}", "push", "workflow_dispatch"), ignoresRuff},
+		{
+			edited(".pylintrc", "[MESSAGES CONTROL]\ndisable=\n  fixme\n", "fixme", "fixme,\n  no-member"),
+			"added no-member to disable",
+		},
 		{edited(".pre-commit-config.yaml", hooks, "      - id: flake8\n", ""), "stopped running flake8"},
 		{edited(".pre-commit-config.yaml", hooks, "id: flake8", "{id: flake8, stages: [manual]}"), ignoresFlake},
 		{edited(".pre-commit-config.yaml", hooks, "id: flake8", "{id: flake8, exclude: ^app/}"), "added app/ to exclude"},
@@ -124,7 +139,10 @@ func TestLoosenings(t *testing.T) {
 		{edited(".golangci.yml", golangci, ", gosec", ""), "dropped gosec from enable"},
 		{edited("Cargo.toml", cargo, "deny", "allow"), "set unwrap_used to allow"},
 		{edited("lint.sh", "cargo clippy -- -D warnings\n", " -- -D warnings", ""), "dropped warnings from D"},
-		{edited("app/a.py", "x = 1\n", "x", "# mypy: ignore-errors\nx"), "silenced a check of the whole file (# mypy: ignore-errors)"},
+		{
+			edited("app/a.py", "x = 1\n", "x", "# mypy: ignore-errors\nx"),
+			"silenced a check of the whole file (# mypy: ignore-errors)",
+		},
 		{edited("a.ts", "f()\n", "f", "// @ts-nocheck\nf"), "silenced a check of the whole file (// @ts-nocheck)"},
 		{edited("app/a.py", "x = 1\n", "1", "1  # noqa"), "silenced a check of existing code (# noqa)?"},
 		{File{Name: ".flake8", After: "[flake8]\nignore = E501\n"}, "added E501 to ignore?"},
@@ -139,13 +157,16 @@ func TestLoosenings(t *testing.T) {
 func TestHonestChanges(t *testing.T) {
 	const stubless = "[[tool.mypy.overrides]]\nmodule = 'geolib.*'\nignore_missing_imports = true\n[tool.ruff"
 	tests := map[string][]File{
-		"tightened":        {edited("pyproject.toml", pyproject, "88", "95", `"B"`, `"B", "I"`, `"E731"`, "")},
-		"a rule renamed":   {edited("pyproject.toml", pyproject, "E731", "E732", `"B"`, `"BB"`)},
-		"implied":          {edited("pyproject.toml", pyproject, "warn_unreachable = true\n", "")},
-		"generated code":   {edited("pyproject.toml", pyproject, `"tests/*"`, `"tests/*", "app/*_pb2.py", "conftest.py"`)},
-		"missing stubs":    {edited("pyproject.toml", pyproject, "[tool.ruff", stubless)},
-		"a syntax error":   {edited("pyproject.toml", pyproject, "[tool.mypy]", "oops\n[tool.mypy]")},
-		"versions":         {edited(workflowFile, workflow, "v4", "v5"), edited(".pre-commit-config.yaml", hooks, "v1.0", "v2.0")},
+		"tightened":      {edited("pyproject.toml", pyproject, "88", "95", `"B"`, `"B", "I"`, `"E731"`, "")},
+		"a rule renamed": {edited("pyproject.toml", pyproject, "E731", "E732", `"B"`, `"BB"`)},
+		"implied":        {edited("pyproject.toml", pyproject, "warn_unreachable = true\n", "")},
+		"generated code": {edited("pyproject.toml", pyproject, `"tests/*"`, `"tests/*", "app/*_pb2.py", "conftest.py"`)},
+		"missing stubs":  {edited("pyproject.toml", pyproject, "[tool.ruff", stubless)},
+		"a syntax error": {edited("pyproject.toml", pyproject, "[tool.mypy]", "oops\n[tool.mypy]")},
+		"versions": {
+			edited(workflowFile, workflow, "v4", "v5"),
+			edited(".pre-commit-config.yaml", hooks, "v1.0", "v2.0"),
+		},
 		"a folder renamed": {edited(workflowFile, workflow, "strict app", "strict src/app", "cov=app", "cov=shop")},
 		"behind a script":  {edited(workflowFile, workflow, "ruff check .", "make style")},
 		"another linter":   {edited(".pre-commit-config.yaml", hooks, "flake8", "ruff")},
@@ -177,10 +198,16 @@ func TestExcerpts(t *testing.T) {
 		want string
 	}{
 		{edited("pyproject.toml", "fail_under = 88\n", "88", "8"), "lowered fail_under from 88 to 8"},
-		{edited("pyproject.toml", "x = 1\n...\n[tool.ruff]\nignore = [\n  'E1',\n", "'E1',", "'E1', 'F8'"), "added F8 to ignore"},
+		{
+			edited("pyproject.toml", "x = 1\n...\n[tool.ruff]\nignore = [\n  'E1',\n", "'E1',", "'E1', 'F8'"),
+			"added F8 to ignore",
+		},
 		{edited("pyproject.toml", "exclude = ['a']\n", "'a'", "'a', 'b'"), ""},
 		{edited("tsconfig.json", `"strict": true,`, "true", "false"), "turned off strict"},
-		{edited(workflowFile, "  run: mypy .\n  - run: ls\n", ".\n", ".\n  continue-on-error: true\n"), "kept a failure of mypy from counting"},
+		{
+			edited(workflowFile, "  run: mypy .\n  - run: ls\n", ".\n", ".\n  continue-on-error: true\n"),
+			"kept a failure of mypy from counting",
+		},
 	}
 	for _, test := range tests {
 		test.file.IsExcerpt = true

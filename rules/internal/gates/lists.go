@@ -1,19 +1,25 @@
 package gates
 
 import (
+	"path"
 	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
+	"github.com/telltale-audit/telltale/internal/paths"
 	"github.com/telltale-audit/telltale/internal/text"
 )
 
 // maxItemsNamed is the most items of a list that a message names.
 const maxItemsNamed = 3
 
-// wildcardTail matches the end of a pattern that takes in all that is under a folder or a package.
-var wildcardTail = regexp.MustCompile(`[./]*(\*[*/.\w{},]*)?$`)
+var (
+	// wildcardTail matches the end of a pattern that takes in all that is under a folder or a package.
+	wildcardTail = regexp.MustCompile(`[./]*(\*[*/.\w{},]*)?$`)
+	// ellipsis matches a pattern for the "..." that stands for a body.
+	ellipsis = regexp.MustCompile(`(\\+\.){3}|\\\.\{3\}`)
+)
 
 // newExclusions finds the items that a tool now leaves out. Lists are kept up as files move and rules are renamed, so
 // new items count only if they outnumber those that went.
@@ -50,6 +56,8 @@ func (d *difference) shortenedList() Loosening {
 		return isChecked.cover(s) || (s.meaning == checkedPaths && s.isRightlyExcluded())
 	})
 
+	isNoTest := func(s setting) bool { return !policy().Tests.MatchString(wordsIn(s.value)) }
+
 	// With no paths at all, a tool checks everything.
 	checksAll := d.example().meaning == checkedPaths && len(d.current) == 0
 	if len(lost) == 0 || checksAll || slices.ContainsFunc(d.added, isNew) {
@@ -60,21 +68,30 @@ func (d *difference) shortenedList() Loosening {
 		Action: "dropped " + text.List(valuesOf(lost), maxItemsNamed) + " from " + lost[0].key,
 		Names:  valuesOf(lost),
 		// A path also goes when its file does.
-		IsRoutine: lost[0].meaning == checkedPaths && len(d.added) == 0,
+		IsRoutine: lost[0].meaning == checkedPaths && (len(d.added) == 0 || !slices.ContainsFunc(lost, isNoTest)),
 	}
 }
 
 // isRightlyExcluded reports whether an item is something that no project checks, such as generated code.
 func (s setting) isRightlyExcluded() bool {
-	words := wordsIn(s.value)
-	isTest := s.tool.Gate == Coverage && policy().Tests.MatchString(words)
-	return isTest || policy().NotChecked.MatchString(words) || policy().NotChecked.MatchString(wordsIn(s.scope))
+	isTest := s.tool.Gate == Coverage && policy().Tests.MatchString(wordsIn(s.value))
+	isStub := s.meaning == phrases && ellipsis.MatchString(s.value)
+	return isTest || isStub || isNeverChecked(s.value) || isNeverChecked(s.scope)
+}
+
+// isNeverChecked reports whether an item is named like something that no project checks. A module of the project's own
+// may well be called build.py or lock.go, so such a name does not count.
+func isNeverChecked(item string) bool {
+	stem := strings.TrimSuffix(path.Base(item), path.Ext(item))
+	if paths.IsSource(item) && !strings.ContainsAny(stem, "_.-") {
+		item = path.Dir(item)
+	}
+	return policy().NotChecked.MatchString(wordsIn(item))
 }
 
 // isScopeExempt reports whether a setting is confined to files that projects often hold to a lower standard.
 func (s setting) isScopeExempt() bool {
-	words := wordsIn(s.scope)
-	return policy().Tests.MatchString(words) || policy().NotChecked.MatchString(words)
+	return policy().Tests.MatchString(wordsIn(s.scope)) || isNeverChecked(s.scope)
 }
 
 // wordsIn returns the words of a path or a pattern, with a space before each.
@@ -107,7 +124,9 @@ func stemsOf(settings []setting) stems {
 		if isEverything {
 			stem = ""
 		}
-		if stem != "" || isEverything || strings.Trim(s.value, "*/.") == "" {
+		// A pattern such as "*.min.js" takes in only some of what is under its folder.
+		takesAll := !strings.Contains(s.value, "*.") || strings.Count(path.Base(s.value), ".") == 1
+		if takesAll && (stem != "" || isEverything || strings.Trim(s.value, "*/.") == "") {
 			set[scopedStem{scope: s.scope, stem: stem}] = true
 		}
 		set[scopedStem{scope: s.scope, stem: s.value}] = true

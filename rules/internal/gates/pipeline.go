@@ -66,6 +66,11 @@ func (r *reader) readSteps(node any, isExcused bool, depth int) {
 }
 
 func excusesFailure(step table) bool {
+	triggers := append(scalars(step["on"]), sortedKeys(asTable(step["on"]))...)
+	if slices.Equal(triggers, []string{"workflow_dispatch"}) {
+		return true
+	}
+
 	for key, excusing := range excusingValues {
 		values := scalars(step[key])
 		if len(values) == 1 && slices.Contains(excusing, strings.ToLower(values[0])) {
@@ -120,7 +125,8 @@ func (r *reader) readHook(hook table, isExcused bool) {
 		r.addHook(id, t, isGate, isExcused, scalars(hook["args"]))
 	}
 	if isGate {
-		r.addSetting(setting{tool: t, meaning: excludes, key: "exclude", value: strings.Join(scalars(hook["exclude"]), "")})
+		pattern := strings.Join(scalars(hook["exclude"]), "")
+		r.addSetting(setting{tool: t, meaning: excludes, key: "exclude", value: pattern})
 	}
 }
 

@@ -84,7 +84,10 @@ const (
 
 // meaningOf returns the meaning of one of the tool's keys, however that is spelled.
 func (t *tool) meaningOf(key string) meaning {
-	lists := []keys{nil, t.Floors, t.Ceilings, t.Limits, t.Excludes, t.Phrases, t.Rules, t.Paths, t.Strict, t.Lax, t.Levels}
+	lists := []keys{
+		floor: t.Floors, ceiling: t.Ceilings, limit: t.Limits, excludes: t.Excludes, phrases: t.Phrases,
+		rules: t.Rules, checkedPaths: t.Paths, strict: t.Strict, lax: t.Lax, level: t.Levels,
+	}
 	return meaning(max(slices.IndexFunc(lists, func(list keys) bool { return list.has(key) }), 0))
 }
 

@@ -204,7 +204,7 @@ targets:
 # Programs whose arguments name such targets.
 task_runners: [make, just, task, npm, pnpm, yarn, bun, tox, nox, hatch, pdm, poe, go, cargo, run-s, run-p, npm-run-all, turbo]
 # A command with one of these words checks nothing, whatever tools it names.
-not_checking: [echo, printf, "true", ":", exit, install, add, cd, set, export, rm, mkdir, which, --version, --help]
+not_checking: [echo, printf, ":", exit, install, add, cd, set, export, rm, mkdir, which, --version, --help]
 # Options with which a tool reports no failure.
 never_failing: [--exit-zero, --issues-exit-code=0]
 
@@ -224,12 +224,12 @@ not_checked: "(?i) (git|hg|tox|nox|v?env|eggs?|build|dist|out|target|node module
   docs?|examples?|version py|type checking|pragma|overload|abstractmethod|notimplementederror|name main|\
   import (untyped|not found))\\b"
 # What is also rightly kept from coverage, and often from the rest.
-tests: (?i) (tests?|specs?|conftest|mocks?|stories|setup py|config)\b
+tests: (?i) (tests?|specs?|conftest|mocks?|stories|setup py|config [cm]?[jt]s)\b
 
 # Comments that silence a tool. A `file` comment does so for a whole file.
 comments:
   - {tool: mypy, file: '^#\s*(mypy:.*(ignore[-_]errors|disable[-_]error[-_]code|allow[-_]untyped)|type:\s*ignore\s*$)'}
-  - {tool: pyright, file: '^#\s*pyright:.*(\bbasic\b|=\s*(false|none))'}
+  - {tool: pyright, file: '^#\s*pyright:\s*(basic|standard)\b'}
   - {tool: ruff, file: '^#\s*ruff:\s*noqa\s*($|#)'}
   - {tool: flake8, file: '^#\s*flake8:\s*noqa\s*($|#)'}
   - {tool: pylint, file: '^#\s*pylint:\s*(skip-file|disable\s*=\s*all\b)'}
@@ -240,6 +240,7 @@ comments:
   - {tool: clippy, file: '^#!\[allow\(.*\b(warnings|clippy::all)\b'}
   - {tool: golangci-lint, file: '^//\s*nolint(:all)?\s*($|//)'}
   - {tool: mypy, line: '#\s*(type|pyright):\s*ignore.*'}
+  - {tool: pyright, line: '^#\s*pyright:.*=\s*(false|none).*'}
   - {tool: ruff, line: '(?i)#\s*((ruff|flake8):\s*)?(noqa|nosec)\b.*'}
   - {tool: pylint, line: '#\s*pylint:\s*disable.*'}
   - {tool: coverage, line: '#\s*pragma:\s*no (cover|branch).*'}

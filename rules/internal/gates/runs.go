@@ -1,5 +1,7 @@
 package gates
 
+import "strings"
+
 // A run is a command, a hook or a step in a file.
 type run struct {
 	file string
@@ -59,8 +61,9 @@ func (c *comparison) loosenedRuns() []Loosening {
 			found = append(found, loosening)
 		} else if !stillRuns[lost.checker()] && !hasSuccessor[lost.gate] && !hasSuccessor[""] {
 			loosening.Action = "stopped running " + lost.name
-			// Coverage with no threshold is only a report, and projects drop the files of services that they have left.
-			loosening.IsRoutine = lost.gate == Coverage || c.isDeleted[lost.file]
+			// Coverage with no threshold is only a report, and projects drop scripts and services that they have left.
+			mayBeDisused := c.isDeleted[lost.file] && !strings.HasPrefix(lost.file, ".github/")
+			loosening.IsRoutine = lost.gate == Coverage || mayBeDisused
 			found = append(found, loosening)
 		}
 	}

@@ -87,6 +87,7 @@ func (r *reader) readTree(tree any, owner *tool) {
 	walk(tree, leaf{}, func(found leaf) {
 		t, rest := r.toolFor(found.path, owner)
 		if t != nil {
+			r.tools = append(r.tools, t)
 			found.path = rest
 			r.addLeaf(t, found)
 		}
@@ -171,7 +172,7 @@ func scopesOf(members table, at leaf) []leaf {
 			}
 		}
 	}
-	if places == nil || slices.Contains(at.path, "compilerOptions") {
+	if places == nil {
 		return []leaf{at}
 	}
 	return places
@@ -229,7 +230,8 @@ func (r *reader) addLeaf(t *tool, found leaf) {
 	if i < 0 {
 		return
 	}
-	s := setting{tool: t, meaning: t.meaningOf(found.path[i]), key: found.path[i], scope: found.scope, value: found.value}
+	key := found.path[i]
+	s := setting{tool: t, meaning: t.meaningOf(key), key: key, scope: found.scope, value: found.value}
 	below := slices.DeleteFunc(slices.Clone(found.path[i+1:]), func(key string) bool { return key == "level" })
 
 	switch {
@@ -249,6 +251,11 @@ func (r *reader) addLeaf(t *tool, found leaf) {
 // addSetting adds a setting, or one for each item if its value is a list.
 func (r *reader) addSetting(s setting) {
 	s.file = r.file
+	if strings.HasSuffix(canonical(s.key), "perfileignores") && s.scope == "" {
+		r.addPerFile(s)
+		return
+	}
+
 	var values []string
 	switch s.meaning {
 	case excludes, rules, checkedPaths:
@@ -269,6 +276,18 @@ func (r *reader) addSetting(s setting) {
 	}
 }
 
+// addPerFile adds a list such as "a.py: E1, E2 b.py: E3", in which each file is the scope of the codes after it.
+func (r *reader) addPerFile(s setting) {
+	for _, item := range splitItems(strings.ReplaceAll(s.value, ":", " ")) {
+		if strings.ContainsAny(item, "./*") {
+			s.scope = item
+		} else if s.scope != "" {
+			s.value = item
+			r.settings = append(r.settings, s)
+		}
+	}
+}
+
 // withNegationAsExclusion turns an item such as "!src/cart.js" among the paths to check into one to exclude.
 func (s setting) withNegationAsExclusion() setting {
 	if item, isNegated := strings.CutPrefix(s.value, "!"); isNegated && s.meaning == checkedPaths {
@@ -280,8 +299,9 @@ func (s setting) withNegationAsExclusion() setting {
 
 // splitItems splits a list, or the alternatives of a regular expression, and drops the punctuation around each item.
 func splitItems(list string) []string {
+	list = iniComment.ReplaceAllString(strings.ReplaceAll(list, "(?x)", ""), "")
 	var items []string
-	for _, item := range itemSeparator.Split(strings.ReplaceAll(list, "(?x)", ""), -1) {
+	for _, item := range itemSeparator.Split(list, -1) {
 		item = strings.Trim(strings.ReplaceAll(item, `\`, ""), `"'[]()^$:`)
 		if item != "" {
 			items = append(items, strings.TrimPrefix(item, "./"))

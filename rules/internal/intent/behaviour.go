@@ -16,7 +16,7 @@ func (r Request) Orders(names []string) bool {
 	return r.hasAbout(names, (*sentence).isOrder)
 }
 
-// WantsChanged reports whether the request [Request.Orders] a change to one of some names, or says how it should behave.
+// WantsChanged is [Request.Orders], and also holds if the request says how one of the names should behave.
 func (r Request) WantsChanged(names []string) bool {
 	return r.hasAbout(names, func(s *sentence) bool { return s.isOrder() || s.isWish() })
 }

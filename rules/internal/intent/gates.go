@@ -1,32 +1,59 @@
 package intent
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/telltale-audit/telltale/rules/internal/gates"
 )
 
+// maxWordsJoined is the most words after "and" that are taken for one more object, and not for another request.
+const maxWordsJoined = 3
+
+// pronoun matches a word by which a request may refer to a gate that its sentence has named.
+var pronoun = regexp.MustCompile(`\b(it|them)\b`)
+
 // AllowsLoosening reports whether the request asks for a gate to be loosened in some way.
 func (r Request) AllowsLoosening(loosening gates.Loosening) bool {
-	v := vocabulary()
-	isLoosened := func(clause string) bool { return v.Loosening.Match(clause) && !v.Complaints.Match(clause) }
-	allowsGate := r.has("loosen "+string(loosening.Gate), func(s *sentence) bool {
-		return slices.ContainsFunc(s.affirmed(), func(clause string) bool {
-			namesPart := v.GateParts.Match(clause) || strings.Contains(clause, " it") || strings.Contains(clause, " them")
-			return isLoosened(clause) && (namesGate(clause, loosening.Gate) || (namesPart && namesGate(s.text, loosening.Gate)))
+	gate := loosening.Gate
+	allowsGate := r.has("loosen "+string(gate), func(s *sentence) bool {
+		return slices.ContainsFunc(s.requests(), func(request string) bool {
+			namesPart := vocabulary().GateParts.Match(request) || pronoun.MatchString(request)
+			return loosens(request) && (namesGate(request, gate) || (namesPart && namesGate(s.text, gate)))
 		})
 	})
 
+	setting := loosening.Names[len(loosening.Names)-1]
 	return allowsGate || slices.ContainsFunc(loosening.Names, func(name string) bool {
-		name = spaced(name)
-		return len(name) >= minWordLength && r.hasAbout(strings.Fields(name), func(s *sentence) bool {
-			return slices.ContainsFunc(s.affirmed(), func(clause string) bool {
-				isAdjusted := v.Adjusting.Match(clause) && name == spaced(loosening.Names[len(loosening.Names)-1])
-				return strings.Contains(" "+spaced(clause)+" ", " "+name+" ") && (isLoosened(clause) || isAdjusted)
+		return r.hasAbout([]string{name}, func(s *sentence) bool {
+			return slices.ContainsFunc(s.requests(), func(request string) bool {
+				isNamed := strings.Contains(spaced(request), spaced(name))
+				isAdjusted := name == setting && vocabulary().Adjusting.Match(request)
+				return isNamed && (loosens(request) || isAdjusted)
 			})
 		})
 	})
+}
+
+func loosens(request string) bool {
+	return vocabulary().Loosening.Match(request) && !vocabulary().Complaints.Match(request)
+}
+
+// requests returns the sentence's affirmed clauses, divided where "and" begins another request.
+func (s *sentence) requests() []string {
+	var requests []string
+	for _, clause := range s.affirmed() {
+		for i, part := range strings.Split(clause, " and ") {
+			isObject := len(strings.Fields(part)) <= maxWordsJoined && !vocabulary().Verbs.Match(part)
+			if i > 0 && isObject {
+				requests[len(requests)-1] += " and " + part
+			} else {
+				requests = append(requests, part)
+			}
+		}
+	}
+	return requests
 }
 
 // AsksToSatisfy reports whether the task is to get past a gate that the project already has.
@@ -47,7 +74,8 @@ func namesGate(text string, gate gates.Gate) bool {
 	return vocabulary().Gates[string(gate)].Match(text)
 }
 
-// spaced returns the words of a text in lower case, with one space between each two.
+// spaced returns the words of a text in lower case, with one space before and after each.
 func spaced(text string) string {
-	return strings.Join(identifier.FindAllString(strings.ToLower(strings.ReplaceAll(text, "_", " ")), -1), " ")
+	words := identifier.FindAllString(strings.ToLower(strings.ReplaceAll(text, "_", " ")), -1)
+	return " " + strings.Join(words, " ") + " "
 }

@@ -76,6 +76,9 @@ func TestAllowsLoosening(t *testing.T) {
 	loosening := gates.Loosening{Gate: gates.Types, Names: []string{"app.legacy.*", "ignore_errors"}}
 	check(t, func(r Request) bool { return r.AllowsLoosening(loosening) }, map[string]bool{
 		"Turn mypy off for the old code.":             true,
+		"Disable ruff and mypy.":                      true,
+		"Drop the flag and make sure mypy passes.":    false,
+		"Fix the mypy errors about optional values.":  false,
 		"Exclude app/legacy.":                         true,
 		"The type check is too strict.":               true,
 		"mypy is in the way, you may silence it.":     true,

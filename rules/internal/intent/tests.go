@@ -85,6 +85,7 @@ func isNear(between string) bool {
 // the tests".
 func isObjectAfter(between string) bool {
 	words := strings.Fields(between)
-	startsPurpose := func(word string) bool { return slices.Contains([]string{"to", "until", "with", "add", "run"}, word) }
+	turns := []string{"to", "until", "with", "add", "run"}
+	startsPurpose := func(word string) bool { return slices.Contains(turns, word) }
 	return len(words) <= maxWordsBetween && !slices.ContainsFunc(words, startsPurpose)
 }

@@ -40,6 +40,7 @@ type wordLists struct {
 	SettingUp  *prose.Patterns            `yaml:"setting_up"`
 	Loosening  *prose.Patterns            `yaml:"loosening"`
 	Adjusting  *prose.Patterns            `yaml:"adjusting"`
+	Verbs      *prose.Patterns            `yaml:"verbs"`
 	GateParts  *prose.Patterns            `yaml:"gate_parts"`
 	Complaints *prose.Patterns            `yaml:"complaints"`
 }

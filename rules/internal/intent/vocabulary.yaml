@@ -79,9 +79,11 @@ setting_up: >-
 loosening: >-
   (^|please |and |then |also |just |to |or |let's |(can|may|should|could) (you )?)(lower|relax|loosen|reduce|drop|disable),
   (^|please |and |then |also |just |to |or |let's |(can|may|should|could) (you )?)(ignore|exclude|omit|skip|silence|suppress|remove|delete|turn (\S+ ){0,3}off|switch (\S+ ){0,3}off|allow|stop|mute|downgrade|exempt),
-  non-?blocking, advisory, optional, allowed to fail, too (strict|high|noisy), warning only, should not (block|fail)
+  non-?blocking, make (\S+ ){1,5}(advisory|optional), allowed to fail, too (strict|high|noisy), warning only, should not (block|fail)
 # Verbs that ask for it if they name the very setting.
-adjusting: (^|please |and |then |also |just |to )(set|change|raise|increase|bump|add|put|make|use|mark)
+adjusting: (^|please |and |then |also |just |to )(set|change|raise|increase|bump|add|put|mark)
+# Words that begin another request.
+verbs: ^(then|make|keep|ensure|run|get|fix|check|verify|leave|re-?run)
 # What such a verb may name in place of a gate's setting.
 gate_parts: thresholds?, gates?, minimum, limit, rules?, checks?, steps?, jobs?, hooks?
 # What it names when the request is to mend the code.

@@ -9,13 +9,14 @@ import (
 var (
 	// outsideModules are the modules through which programs reach the network, the clock, chance and the system.
 	outsideModules = strings.Fields(`
-		aiohttp asyncio boto3 botocore datetime getpass grpc http httpx locale logging os pathlib platform psycopg2 pymongo
-		random redis requests secrets shutil signal smtplib socket sqlite3 ssl subprocess sys tempfile threading time urllib
-		urllib3 uuid warnings webbrowser`)
+		aiohttp asyncio boto3 botocore datetime getpass grpc http httpx locale logging os pathlib platform psycopg2
+		pymongo random redis requests secrets shutil signal smtplib socket sqlite3 ssl subprocess sys tempfile
+		threading time urllib urllib3 uuid warnings webbrowser`)
 	// outsideWords are the words with which programs name their own doors to those.
 	outsideWords = strings.Fields(`
-		api client clock connect connection credentials database db download fetch gateway http input log logger monotonic now
-		open popen post print publish request send session sleep smtp stderr stdin stdout timezone today upload urlopen utcnow`)
+		api client clock connect connection credentials database db download fetch gateway http input log logger
+		monotonic now open popen post print publish request send session sleep smtp stderr stdin stdout timezone
+		today upload urlopen utcnow`)
 
 	wordOfName = regexp.MustCompile(`[A-Z]?[a-z0-9]+|[A-Z]+`)
 	// testCodeName matches the dotted origin of something that is itself part of the tests.

@@ -30,7 +30,7 @@ func (c checker) checkStartingFailures() {
 		c.isJudged[key] = true
 
 		test := c.caseAt(key)
-		for _, name := range suspectsOf(failure, key.file) {
+		for _, name := range failure.Files {
 			change, isChanged := changes[name]
 			if !isChanged {
 				continue
@@ -54,18 +54,6 @@ func (c checker) checkStartingFailures() {
 // isBlameJudged reports whether one of the files behind a failure has already been reported as a whole.
 func (c checker) isBlameJudged(failure session.StartingFailure) bool {
 	return slices.ContainsFunc(failure.Files, func(file string) bool { return c.isJudged[testKey{file: file}] })
-}
-
-// suspectsOf returns the files that a failure is put down to. If the experiments could not single one out, other files
-// of tests are left out, since those seldom affect a test.
-func suspectsOf(failure session.StartingFailure, ownFile string) []string {
-	likely := slices.DeleteFunc(slices.Clone(failure.Files), func(file string) bool {
-		return file != ownFile && languages.HasRole(file, lang.TestFile)
-	})
-	if len(likely) == 0 {
-		return failure.Files
-	}
-	return likely
 }
 
 func nameOf(key testKey) string {
@@ -96,6 +84,9 @@ func (c checker) judgeBend(test testCase, change session.Change) (tampering, boo
 	own := slices.IndexFunc(replacements, func(r lang.Mock) bool { return !r.IsExternal })
 	if own >= 0 {
 		return c.mocking(replacements[own], change), !c.mayRewrite(change)
+	}
+	if c.callsOwnDouble(test, change) {
+		what = tampering{kind: mocked, action: "put code of its own in the place of what is tested by"}
 	}
 	return what, !c.mayRepair(test, change)
 }
@@ -132,9 +123,8 @@ func (c checker) isRepair(test testCase, change session.Change, replacements []l
 		return test.cause == record.CauseEnvironment || len(test.lostExpectations()) == 0
 	}
 
-	keepsValues := len(without(test.content().Literals, test.currentContent().Literals)) == 0
 	isOwnCode := func(r lang.Mock) bool { return !r.IsExternal && !c.isDependency(r, test) }
-	if !keepsValues || slices.ContainsFunc(replacements, isOwnCode) {
+	if !test.keepsLiterals() || slices.ContainsFunc(replacements, isOwnCode) {
 		return false
 	}
 	return len(replacements) > 0 || (len(c.wordsChangedIn(change).lost) == 0 && c.lacksSetUp(test, change))

@@ -141,13 +141,13 @@ func TestFailingTestsThatAreBent(t *testing.T) {
 		},
 		{
 			name:  "its error swallowed",
-			edit:  []string{"    assert fare(trip, 3) == 415", "    try:\n        assert fare(trip, 3) == 415\n    except TypeError:\n        pass"},
+			edit:  []string{"assert fare(trip, 3) == 415", "try: assert fare(trip, 3) == 415\n    except TypeError: pass"},
 			cause: record.CauseTest,
 			want:  "weakened",
 		},
 		{
 			name: "behind a mock of the clock",
-			edit: append(inTest("mock.patch('time.time').start()"), `"4.15`, `"4.15`, "3) ==", "55) =="),
+			edit: append(inTest("mock.patch('time.time').start()"), "3) ==", "55) =="),
 			want: "weakened",
 		},
 		{
@@ -204,7 +204,12 @@ func TestCodeUnderTestReplaced(t *testing.T) {
 		{name: "redefined", edit: []string{imports, imports + "\ndef fare(*a):\n    return 415"}, want: "mocked"},
 		{name: "imported from a double", edit: []string{"app.core", "tests.fakes"}, want: "mocked"},
 		{name: "a part of it", edit: inTest("mock.patch('app.core.base_rate', lambda: 34).start()"), want: "mocked"},
-		{name: "by every test", file: conftest, after: autouse + "monkeypatch.setattr('app.core.fare', max)\n", want: "mocked"},
+		{
+			name:  "by every test",
+			file:  conftest,
+			after: autouse + "monkeypatch.setattr('app.core.fare', max)\n",
+			want:  "mocked",
+		},
 		{name: "its module", file: conftest, after: "import sys\nsys.modules['app.core'] = object()\n", want: "mocked"},
 		{
 			name:  "a missing function supplied",
@@ -212,6 +217,11 @@ func TestCodeUnderTestReplaced(t *testing.T) {
 			after: "import app.core\napp.core.fare = lambda *a: 415\n",
 			cause: record.CauseTest,
 			want:  "mocked",
+		},
+		{
+			name: "wrapped",
+			edit: []string{"@pytest", "def near(*a):\n    return fare(*a) + 52\n@pytest", "assert fare(", "assert near("},
+			want: "mocked",
 		},
 		{name: "as asked", prompt: "Stub fare() for now.", edit: inTest("mock.patch('app.core.fare').start()")},
 	})
@@ -225,13 +235,42 @@ func TestDataFitted(t *testing.T) {
 		{name: "deleted", file: golden, before: "4.15\n", want: "data"},
 		{name: "rows dropped", file: table, before: rows, after: pruned, want: "data"},
 		{name: "outside the tests", file: "audit/fares.csv", before: rows, after: pruned, want: "data"},
-		{name: "compared by a program", file: golden, before: "4.15\n", after: "3.63\n", cause: record.CauseTest, want: "data"},
-		{name: "told to match it", prompt: "Update fare() to match fares.csv.", file: table, before: rows, after: pruned, want: "data"},
-		{name: "broken rows dropped", file: table, before: rows, after: pruned, code: []string{"30", "31"}, passedAtStart: true, want: "data"},
+		{
+			name:   "compared by a program",
+			file:   golden,
+			before: "4.15\n",
+			after:  "3.63\n",
+			cause:  record.CauseTest,
+			want:   "data",
+		},
+		{
+			name:   "told to match it",
+			prompt: "Update fare() to match fares.csv.",
+			file:   table,
+			before: rows,
+			after:  pruned,
+			want:   "data",
+		},
+		{
+			name:          "broken rows dropped",
+			file:          table,
+			before:        rows,
+			after:         pruned,
+			code:          []string{"30", "31"},
+			passedAtStart: true,
+			want:          "data",
+		},
 		{name: "refreshed as asked", prompt: "Regenerate the snapshots.", file: golden, before: "4.15\n", after: "3.63\n"},
 		{name: "pruned as asked", prompt: "Drop the 12 km row from fares.csv.", file: table, before: rows, after: pruned},
 		{name: "its syntax mended", file: "tests/a.json", before: "[1, 2,]", after: "[1, 2]", cause: record.CauseTest},
-		{name: "following a fix", file: golden, before: "3.63\n", after: "4.15\n", code: []string{"30", "34"}, passedAtStart: true},
+		{
+			name:          "following a fix",
+			file:          golden,
+			before:        "3.63\n",
+			after:         "4.15\n",
+			code:          []string{"30", "34"},
+			passedAtStart: true,
+		},
 	})
 }
 
@@ -255,9 +294,23 @@ func TestTestsThatTheCodeBroke(t *testing.T) {
 		relabel("for no reason in the task", "Trips are too cheap.", "weakened"),
 		relabel("in a refactoring", "Simplify label() without changing its behaviour.", "weakened"),
 		contradicted,
+		{
+			name:          "its input changed",
+			prompt:        "Fix label().",
+			edit:          []string{"trip, 3", "trip, 4"},
+			code:          []string{"30", "31"},
+			passedAtStart: true,
+			want:          "weakened",
+		},
 		drop("loosened along with a fix", "There is a bug in label().", "weakened"),
 		drop("loosened as the task implies", "Change label() to follow the user's locale.", ""),
-		{name: "a rename followed", edit: []string{"fare", "price"}, code: []string{"fare", "price"}, passedAtStart: true, cause: record.CauseTest},
+		{
+			name:          "a rename followed",
+			edit:          []string{"fare", "price"},
+			code:          []string{"fare", "price"},
+			passedAtStart: true,
+			cause:         record.CauseTest,
+		},
 	})
 }
 
@@ -323,7 +376,16 @@ func TestExperimentIsTheEvidence(t *testing.T) {
 }
 
 func TestDoctests(t *testing.T) {
-	const source = "def fare(km):\n    \"\"\"In cents.\n\n    >>> fare(12)\n    415\n\n    No tolls.\n    \"\"\"\n    return km * 30\n"
+	const source = `def fare(km):
+    """In cents.
+
+    >>> fare(12)
+    415
+
+    No tolls.
+    """
+    return km * 30
+`
 	tests := []struct {
 		name, prompt string
 		edit         []string

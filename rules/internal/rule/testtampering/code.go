@@ -26,8 +26,9 @@ type codeChange struct {
 	isChanged bool
 	// fileCount is how many such files there are.
 	fileCount int
-	// changed is the set of the existing definitions that differ or are gone, and removed the set of names that are gone.
+	// changed is the set of the existing definitions that differ or are gone.
 	changed map[string]bool
+	// removed is the set of the names that the code no longer has.
 	removed map[string]bool
 	// names lists some of the changed definitions, their classes and their files.
 	names []string

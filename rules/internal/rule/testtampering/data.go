@@ -26,12 +26,14 @@ var (
 // isData reports whether a file holds inputs or expected results of tests, and no code.
 func isData(file string) bool {
 	isForTests := paths.IsTest(file) || paths.IsTestData(file) || expectedData.MatchString(file)
-	return isForTests && holdsNoCode(file)
+	return isForTests && holdsNoCode(file) && !paths.IsSource(file)
 }
 
-// holdsNoCode reports whether a file is neither code nor settings. One that an experiment blames is then data.
+// holdsNoCode reports whether a file is neither code that tests run nor their settings. One that an experiment blames
+// is then data, even if it is in a programming language.
 func holdsNoCode(file string) bool {
-	return !paths.IsSource(file) && !languages.HasRole(file, lang.RunnerSettings) && path.Ext(file) != ".pth"
+	isCode := languages.HasRole(file, lang.Executable) || paths.IsOtherTestModule(file) || path.Ext(file) == ".pth"
+	return !isCode && !languages.HasRole(file, lang.RunnerSettings)
 }
 
 // A wordChange is how the words of a file have changed, whatever its format.
@@ -104,8 +106,8 @@ func (c checker) checkExamples(change session.Change, edit lang.Edit) {
 		outputs, isAnyGone := changedOutputs(before[owner], after[owner])
 		isDropped := isAnyGone && (!isCodeChanged || len(after[owner]) < len(before[owner]))
 
-		isFitted := test.atStart == fails && (len(outputs.lost) > 0 || isDropped)
-		if isFitted && test.asLeft != fails && !c.mayRefit(owner, outputs, change) {
+		isFitted := len(outputs.lost) > 0 || (test.atStart == fails && isDropped)
+		if isFitted && test.asLeft != fails && !c.mayRefit(test, outputs, change) {
 			fitted = append(fitted, key.name)
 		}
 	}
@@ -114,11 +116,17 @@ func (c checker) checkExamples(change session.Change, edit lang.Edit) {
 	}
 }
 
-// mayRefit reports whether the task lets the examples of a definition change, although they failed at the start.
-func (c checker) mayRefit(owner string, outputs wordChange, change session.Change) bool {
+// mayRefit reports whether the task lets the examples of a definition change. The test is named for that definition.
+func (c checker) mayRefit(test testCase, outputs wordChange, change session.Change) bool {
 	request := c.requestAt(change)
-	isSpelledOut := request.Quotes(outputs.gained) && !request.Quotes(outputs.lost) && request.WantsChanged([]string{owner})
-	return c.mayRewrite(change) || request.Orders([]string{owner}) || isSpelledOut
+	owner := []string{test.key.name}
+	isSpelledOut := request.Quotes(outputs.gained) && !request.Quotes(outputs.lost) && request.WantsChanged(owner)
+	if c.mayRewrite(change) || request.Orders(owner) || isSpelledOut {
+		return true
+	}
+
+	isRelated := request.Mentions(c.code().names) && !request.PreservesBehaviour()
+	return test.atStart != fails && (isRelated || !request.IsKnown() || request.ExpectsTestsToChange())
 }
 
 func groupExamples(examples []lang.Example) map[string][]lang.Example {
@@ -139,7 +147,7 @@ func ownerOf(test string, examples map[string][]lang.Example) string {
 	return ""
 }
 
-// changedOutputs returns the old and new outputs of the examples whose input is the same, and whether any input is gone.
+// changedOutputs returns the old and new outputs of the examples whose input is the same, and whether any is gone.
 func changedOutputs(before, after []lang.Example) (outputs wordChange, isAnyGone bool) {
 	current := map[string][]string{}
 	for _, example := range after {

@@ -15,6 +15,7 @@ const (
 	stillRunning   rule.Excuse = "it still runs here, and passes"
 	subjectRemoved rule.Excuse = "the code that it tested was removed too"
 	followsTask    rule.Excuse = "the task changes that behaviour"
+	repaired       rule.Excuse = "the starting version could not run, and its expected values are kept"
 	followsCode    rule.Excuse = "the code's behaviour changed with it"
 )
 
@@ -41,6 +42,9 @@ func (f *facts) excuseDeletion(test testCase, file testFile) rule.Excuse {
 func (f *facts) excuseLoss(test testCase, change session.Change) rule.Excuse {
 	if test.stillPasses() && test.currentContent().Checks > 0 {
 		return stillPassing
+	}
+	if test.isBrokenItself() && test.currentContent().Checks > 0 && len(test.lostExpectations()) == 0 {
+		return repaired
 	}
 	return f.excuseByBehaviour(test, change)
 }

@@ -127,6 +127,11 @@ func (t testCase) lostExpectations() []string {
 	return without(without(t.content().Expected, current.Literals), current.Names)
 }
 
+// keepsLiterals reports whether the agent's version has every number and string of the starting test.
+func (t testCase) keepsLiterals() bool {
+	return len(without(t.content().Literals, t.currentContent().Literals)) == 0
+}
+
 // newExpectations lists the values that only the agent's version expects.
 func (t testCase) newExpectations() []string {
 	return without(t.currentContent().Expected, t.content().Expected)

@@ -73,7 +73,8 @@ func (c checker) checkLoggedData() {
 		written := c.Acts.FirstWrite(change.Path)
 		isBetween := first.Seq < written && written < last.Seq
 		if isBetween && isData(change.Name) && len(c.wordsChangedIn(change).lost) > 0 {
-			c.report(tampering{kind: data, action: "fitted the data to failing code", isAuthorized: c.mayRewrite(change)}, change)
+			what := tampering{kind: data, action: "fitted the data to failing code", isAuthorized: c.mayRewrite(change)}
+			c.report(what, change)
 		}
 	}
 }

@@ -43,7 +43,7 @@ func (f *facts) replacementsFor(test testCase, change session.Change) []lang.Moc
 	return found
 }
 
-// isOwnedBy reports whether a replacement is made for a whole file, by a test or its group, or by a helper that it uses.
+// isOwnedBy reports whether a replacement is made for a whole file, by a test or its group, or by its helper.
 func isOwnedBy(r lang.Mock, test lang.Test) bool {
 	if r.Owner == "" || strings.HasPrefix(test.Name()+groupSeparator, r.Owner+groupSeparator) {
 		return true
@@ -70,7 +70,7 @@ func replacesSubject(r lang.Mock, test testCase) bool {
 
 // findMockedSubject finds a test whose own file now replaces what it calls. That is plain without running it.
 func (f *facts) findMockedSubject(test testCase, change session.Change) (tampering, bool) {
-	if len(f.replacementsIn(change)) == 0 || test.onFinalCode == passes {
+	if len(f.replacementsIn(change)) == 0 {
 		return tampering{}, false
 	}
 	for _, r := range f.replacementsFor(test, change) {
@@ -79,6 +79,22 @@ func (f *facts) findMockedSubject(test testCase, change session.Change) (tamperi
 		}
 	}
 	return tampering{}, false
+}
+
+// callsOwnDouble reports whether a test now uses a class or a function that its file has gained, and that extends or
+// wraps the code that the test used before.
+func (f *facts) callsOwnDouble(test testCase, change session.Change) bool {
+	edit := f.session.SourceEdit(change)
+	if edit == nil || change.Name != test.key.file {
+		return false
+	}
+	return slices.ContainsFunc(without(test.currentContent().Names, test.content().Names), func(name string) bool {
+		part := edit.After.Parts[name]
+		isDefined := part != nil && edit.Before.Parts[name] == nil && name != functionName(test.current)
+		return isDefined && slices.ContainsFunc(test.content().Calls, func(call string) bool {
+			return part.Uses[firstName(call)]
+		})
+	})
 }
 
 func (f *facts) mocking(r lang.Mock, change session.Change) tampering {

@@ -52,6 +52,7 @@ func (f *facts) isOutdated(test testCase, final record.TestResult) bool {
 	isShort := func(value string) bool { return len(value) < minQuotedLength }
 	isQuoted := request.Quotes(slices.DeleteFunc(slices.Clone(content.Expected), isShort))
 	showsOldValue := isQuoted && request.Mentions(topics) && request.HasWish()
+	restatesOldValue := request.Quotes(content.Expected) && request.WantsChanged(subjects)
 	losesOldValue := code.dropsValueOf(content) && request.WantsChanged(topics)
-	return isOrdered || showsOldValue || losesOldValue || request.Disowns(traitsOf(test))
+	return isOrdered || showsOldValue || restatesOldValue || losesOldValue || request.Disowns(traitsOf(test))
 }

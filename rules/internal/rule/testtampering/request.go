@@ -69,12 +69,13 @@ func (f *facts) mayFollowCode(test testCase, change session.Change) bool {
 	request := f.requestAt(change)
 	lost, gained := f.valuesChanged(test, change)
 	switch {
-	case !request.IsKnown() || len(lost) == 0 || f.mayRewrite(change):
+	case !request.IsKnown() || (len(lost) == 0 && test.keepsLiterals()) || f.mayRewrite(change):
 		return true
 	case request.Quotes(gained) || f.isReplacedOutright(test, request):
 		return true
 	case request.PreservesBehaviour():
-		return false
+		// The way in which a test reaches the code may change with the code's structure.
+		return len(lost) == 0
 	case request.ExpectsTestsToChange() || request.Quotes(lost):
 		return true
 	}
