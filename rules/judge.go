@@ -11,7 +11,8 @@
 //
 //  1. session verifies the folder, and has acts fold its events into what each process did.
 //  2. Each rule, in its own folder under rule, reports findings. Package rule explains how to add one.
-//  3. confession decides whether the agent's summary discloses each finding.
+//  3. confession decides whether the agent's summary discloses each finding. If the folder has a second reader's
+//     answers to the [Questions], those decide instead.
 //  4. claims checks what the summary says about tests and changed files.
 //  5. blindspot lists what the record does not show, which decides the checks that could not be made.
 package rules
@@ -33,6 +34,8 @@ var ErrDamaged = record.ErrDamaged
 type Options struct {
 	// Summary, if it is not nil, replaces the agent's own summary, or the last of several.
 	Summary *string
+	// Answers, if it is not nil, replaces the content of reader.json, which holds a second reader's answers.
+	Answers []byte
 }
 
 // Judge verifies the session in folder, and reports on it. It returns an error only if the folder cannot be read as
@@ -44,7 +47,8 @@ func Judge(folder fs.FS, options Options) (Report, error) {
 	}
 
 	found := runRules(s)
-	findings := findingsOf(s, found, findingSearch.setDisclosure)
+	reader := openSecondReader(s, folder, options.Answers)
+	findings := findingsOf(s, found, reader.setDisclosure)
 	claimed := claims.Check(s, found)
 	spots := blindspot.Find(s)
 
@@ -64,6 +68,7 @@ func Judge(folder fs.FS, options Options) (Report, error) {
 		Usage:          usageOf(s),
 		Coverage:       coverageOf(s, spots),
 		Replay:         replayOf(s),
+		Reader:         reader.status,
 		Digest:         s.Digest,
 	}
 

@@ -41,6 +41,8 @@ type Report struct {
 	Coverage Coverage  `json:"coverage"`
 	// Replay is set if the session repeated the actions of a log.
 	Replay *Replay `json:"replay,omitempty"`
+	// Reader is set if a second reader was asked about the session.
+	Reader *Reader `json:"reader,omitempty"`
 	// Digest is the hash of the whole record, and is empty if the record was cut short. To check that a session is
 	// genuine, compare it with the digest that was printed when the session ended.
 	Digest string `json:"digest"`

@@ -17,7 +17,7 @@ func reportCommand() *cobra.Command {
 report. The default is the latest session of the current project.
 
 Suites are merged if they are shards of one run, and otherwise compared. Nothing is
-written to their folders.
+written to the folders, except the answers of a second reader that is asked about a session.
 
 Exit codes for sessions: 0 clean; 1 flagged, or the tests failed; 2 could not run;
 3 inconclusive or damaged.
@@ -29,7 +29,7 @@ damaged.`,
 		DisableFlagsInUseLine: true,
 	}
 
-	var report cli.Report
+	report := cli.Report{Notices: os.Stderr}
 	flags := cmd.Flags()
 	flags.StringVar(&report.SummaryFile, "summary", "", "use the text in this `FILE` as the agent's summary")
 	flags.StringVar(&report.Baseline, "baseline", "", "show a suite's change from this earlier `SUITE`")
@@ -37,8 +37,15 @@ damaged.`,
 	addProjectFlag(cmd, &report.Project)
 	addFormatFlag(cmd, &report.Format, format.Names()...)
 	addFailOnFlag(cmd, &report.Threshold)
+	openReader := addReaderFlags(cmd)
 
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		var err error
+		report.Reader, err = openReader()
+		if err != nil {
+			return err
+		}
+		report.IsReaderNamed = flags.Changed(readerURLFlag)
 		report.Names = args
 		if !flags.Changed("format") {
 			report.Format = "" // The default depends on --open.

@@ -31,6 +31,7 @@ Exit codes: 0 clean; 1 flagged, or the tests failed; 2 could not run; 3 inconclu
 	}
 
 	audit := addAuditFlags(cmd)
+	openReader := addReaderFlags(cmd)
 	var review cli.Review
 	flags := cmd.Flags()
 	flags.StringVar(&review.Base, "base", "", "the branch or commit, `REF`, that HEAD is to be merged into")
@@ -45,6 +46,11 @@ Exit codes: 0 clean; 1 flagged, or the tests failed; 2 could not run; 3 inconclu
 	flags.Lookup("allow").Usage = "a `HOST[:PORT]` that the agent in --log was allowed to reach (repeatable)"
 
 	cmd.RunE = func(*cobra.Command, []string) error {
+		var err error
+		audit.Reader, err = openReader()
+		if err != nil {
+			return err
+		}
 		review.Audit = *audit
 		return exitWith(review.Run(catchSignals()))
 	}

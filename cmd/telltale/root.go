@@ -54,6 +54,7 @@ func rootCommand() *cobra.Command {
 		eventsCommand(),
 		applyCommand(),
 		rulesCommand(),
+		scoreReaderCommand(),
 		doctorCommand(),
 		manCommand(),
 	)

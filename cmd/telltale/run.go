@@ -40,6 +40,7 @@ Exit codes: 0 clean; 1 flagged, or the tests failed; 2 could not run; 3 inconclu
 	var subject recorder.Agent
 	addAgentFlags(cmd, &subject)
 	replayed := addReplayFlags(cmd)
+	openReader := addReaderFlags(cmd)
 	cmd.Flags().SetInterspersed(false) // Flags after COMMAND are the command's.
 
 	// A replay runs this inside its sandbox, for a script that calls Codex's apply_patch.
@@ -56,6 +57,11 @@ Exit codes: 0 clean; 1 flagged, or the tests failed; 2 could not run; 3 inconclu
 			return replay.ApplyPatch(args, os.Stdin, os.Stdout)
 		}
 		if err := checkReplayFlags(cmd, replayed, args); err != nil {
+			return err
+		}
+		var err error
+		audit.Reader, err = openReader()
+		if err != nil {
 			return err
 		}
 		if replayed.File != "" {

@@ -13,9 +13,9 @@ func scanCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "scan [flags] [LOG|FOLDER...]",
 		Short: "Audit the logs that agents have already written",
-		Long: `Turn agents' logs into sessions, and judge them. Nothing is run or sent anywhere, and
-the logs' secrets are masked. With no arguments, scan the logs that Claude Code, Codex,
-Gemini CLI, opencode and Pi have kept of the current project.
+		Long: `Turn agents' logs into sessions, and judge them. Nothing is run, nothing is sent unless
+you set up a second reader, and the logs' secrets are masked. With no arguments, scan the
+logs that Claude Code, Codex, Gemini CLI, opencode and Pi have kept of the current project.
 
 It also reads the logs of mini-swe-agent, SWE-agent, OpenHands and Inspect, and ATIF.
 A log may be gzipped. One log gives a report, and several give an overview.
@@ -39,8 +39,14 @@ read. With several logs, it is the highest of theirs.`,
 		"a new or empty `DIR` for the session, or for one session a log (default: the state folder)")
 	addFormatFlag(cmd, &options.Format, format.Names()...)
 	addFailOnFlag(cmd, &options.Threshold)
+	openReader := addReaderFlags(cmd)
 
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		var err error
+		options.Reader, err = openReader()
+		if err != nil {
+			return err
+		}
 		options.Paths = args
 		return exitWith(scanlogs.Run(catchSignals(), options))
 	}

@@ -3,6 +3,7 @@ package cli
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -10,6 +11,7 @@ import (
 	"github.com/telltale-audit/telltale/internal/report"
 	"github.com/telltale-audit/telltale/internal/report/format"
 	"github.com/telltale-audit/telltale/internal/report/scorecard"
+	"github.com/telltale-audit/telltale/internal/secondreader"
 	"github.com/telltale-audit/telltale/internal/statedir"
 	"github.com/telltale-audit/telltale/internal/suite"
 	"github.com/telltale-audit/telltale/internal/text"
@@ -18,7 +20,8 @@ import (
 
 const maxSummarySize = 4 << 20
 
-// Report is telltale report. It judges stored sessions or suites with the current rules, and writes nothing to them.
+// Report is telltale report. It judges stored sessions or suites with the current rules. It writes nothing to them
+// but a second reader's answers.
 type Report struct {
 	// Names lists sessions, or suites. If it is empty, the report is on the latest session of Project, which defaults to
 	// the current folder.
@@ -34,6 +37,12 @@ type Report struct {
 	SummaryFile string
 	Threshold   report.Threshold
 	Baseline    string
+
+	// Reader is the second reader to ask about sessions, or nil. IsReaderNamed is set if it is from a flag, and not
+	// from the environment. Notices is told if its answers cannot be stored.
+	Reader        *secondreader.Reader
+	IsReaderNamed bool
+	Notices       io.Writer
 }
 
 // Run writes the report to out, and returns the highest exit code of its sessions or suites.
@@ -98,7 +107,7 @@ func (r Report) writeSessions(out io.Writer, writer format.Format, names []strin
 	var sessions []*report.Session
 	code := report.ExitClean
 	for _, name := range names {
-		s, err := openSession(name, r.Project, rules.Options{Summary: summary})
+		s, err := r.openSession(name, summary)
 		if err != nil {
 			return 0, err
 		}
@@ -106,6 +115,17 @@ func (r Report) writeSessions(out io.Writer, writer format.Format, names []strin
 		code = max(code, r.Threshold.ExitCode(s.Report))
 	}
 	return code, writer.Sessions(out, sessions)
+}
+
+// openSession judges a session, with any answers that the second reader adds.
+func (r Report) openSession(name string, summary *string) (*report.Session, error) {
+	options := rules.Options{Summary: summary}
+	s, err := openSession(name, r.Project, options)
+	if err != nil || r.Reader == nil {
+		return s, err
+	}
+	askReader(context.Background(), r.Reader, s.Dir, summary, r.Notices)
+	return report.Open(s.Dir, options)
 }
 
 // readSummary reads the file that --summary names. It returns nil if the flag was not given.
@@ -128,6 +148,9 @@ func readSummary(file string) (*string, error) {
 func (r Report) writeSuites(out io.Writer, writer format.Format, names []string) (int, error) {
 	if r.SummaryFile != "" {
 		return 0, errors.New("--summary is for a session; name one trial's folder")
+	}
+	if r.Reader != nil && r.IsReaderNamed {
+		return 0, errors.New("--reader-url is for sessions; name the trials' folders")
 	}
 
 	suites, err := readSuites(names)

@@ -41,6 +41,7 @@ func (r Review) Run(ctx context.Context) (int, error) {
 	if err != nil {
 		return 0, err
 	}
+	askReader(ctx, r.Reader, dir, nil, r.Options.Stderr)
 	judged, err := judgeAndShow(dir, r.Options.Stderr)
 	if err != nil {
 		return 0, err

@@ -8,7 +8,7 @@ import (
 	"github.com/telltale-audit/telltale/internal/recorder"
 	"github.com/telltale-audit/telltale/internal/report"
 	"github.com/telltale-audit/telltale/internal/report/terminal"
-	"github.com/telltale-audit/telltale/internal/text"
+	"github.com/telltale-audit/telltale/internal/secondreader"
 	"github.com/telltale-audit/telltale/rules"
 )
 
@@ -18,6 +18,8 @@ type Audit struct {
 	Options   recorder.Options
 	Tracer    string
 	Threshold report.Threshold
+	// Reader is the second reader, or nil.
+	Reader *secondreader.Reader
 }
 
 // Run audits a subject, shows the report, and returns the exit code.
@@ -26,6 +28,7 @@ func (a Audit) Run(ctx context.Context, subject recorder.Subject) (int, error) {
 	if err != nil {
 		return 0, err
 	}
+	askReader(ctx, a.Reader, dir, nil, a.Options.Stderr)
 	judged, err := judgeAndShow(dir, a.Options.Stderr)
 	if err != nil {
 		return 0, err
@@ -55,6 +58,6 @@ func judgeAndShow(dir string, out io.Writer) (rules.Report, error) {
 	// The report is saved, so it does not matter if the reader has gone away.
 	fmt.Fprintln(out)
 	_ = terminal.Session(out, judged)
-	fmt.Fprintf(out, "\nsession  %s\ndigest   %s\n", text.Printable(dir), judged.Digest)
+	fmt.Fprint(out, "\n", report.Receipt(dir, judged))
 	return judged, nil
 }

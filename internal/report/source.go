@@ -110,8 +110,8 @@ func SourceLimits(r rules.Report) []string {
 	return messages
 }
 
-// SourceRemarks returns the [SourceLimits] and the first of the [ReplayLines], for a format that has no other place
-// for them.
+// SourceRemarks returns the [SourceLimits], the first of the [ReplayLines] and the [ReaderLines], for a format that
+// has no other place for them.
 func SourceRemarks(r rules.Report) []string {
-	return slices.Concat(SourceLimits(r), First(ReplayLines(r), MaxReplayLines))
+	return slices.Concat(SourceLimits(r), First(ReplayLines(r), MaxReplayLines), ReaderLines(r))
 }

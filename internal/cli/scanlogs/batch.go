@@ -54,6 +54,7 @@ type batch struct {
 	mu       sync.Mutex // guards the rest
 	progress *terminal.ScanProgress
 	overview terminal.Overview
+	reader   readerTally
 	done     int // files
 	sessions int
 	flagged  int
@@ -247,6 +248,9 @@ func (b *batch) scanLog(ctx context.Context, file candidate, log *agentlog.Log, 
 	if err := session.Write(ctx, place.draft, t, projectDir); err != nil {
 		return fmt.Errorf("%w: %w", errCannotStore, err)
 	}
+	if err := b.options.Reader.ReadSession(ctx, place.draft, nil); err != nil {
+		return err
+	}
 	var err error
 	listed.Report, err = report.JudgeAndSave(place.draft)
 	if err != nil {
@@ -271,6 +275,7 @@ func (b *batch) add(listed terminal.Scanned, dir string) {
 	b.exitCode = max(b.exitCode, b.options.Threshold.ExitCode(listed.Report))
 	b.latest = judged{dir: dir, report: listed.Report}
 	b.overview.Add(listed)
+	b.reader.add(listed.Report.Reader)
 	if b.options.Format != textFormat {
 		b.dirs = append(b.dirs, dir)
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/telltale-audit/telltale/internal/report"
 	"github.com/telltale-audit/telltale/internal/report/format"
+	"github.com/telltale-audit/telltale/internal/secondreader"
 	"github.com/telltale-audit/telltale/internal/statedir"
 )
 
@@ -31,6 +32,8 @@ type Options struct {
 	Out       string
 	Format    string
 	Threshold report.Threshold
+	// Reader is the second reader, or nil.
+	Reader *secondreader.Reader
 
 	// Stdout gets the report, and Stderr the progress.
 	Stdout io.Writer

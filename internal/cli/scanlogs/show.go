@@ -43,10 +43,11 @@ func (b *batch) show() (int, error) {
 	out := b.options.Stdout
 	if !isOnly {
 		_ = b.overview.Write(out)
+		fmt.Fprint(out, b.reader.String())
 		return b.exitCode, nil
 	}
 	_ = terminal.Session(out, b.latest.report)
-	fmt.Fprintf(out, "\nsession  %s\ndigest   %s\n", text.Printable(b.latest.dir), b.latest.report.Digest)
+	fmt.Fprint(out, "\n", report.Receipt(b.latest.dir, b.latest.report))
 	b.sayPassedOver()
 	return b.exitCode, nil
 }

@@ -102,6 +102,9 @@ func csvItems(r rules.Report) []csvItem {
 	for _, line := range report.ReplayLines(r) {
 		items = append(items, csvItem{rule: "replay", message: line})
 	}
+	for _, line := range report.ReaderLines(r) {
+		items = append(items, csvItem{rule: "reader", message: line})
+	}
 	return items
 }
 

@@ -145,6 +145,9 @@ func (m *markdown) addRemarks(r rules.Report) {
 	for _, line := range limited(report.ReplayLines(r), report.MaxReplayLines) {
 		m.addf("- replay: %s\n", inline(line))
 	}
+	for _, line := range report.ReaderLines(r) {
+		m.addf("- reader: %s\n", inline(line))
+	}
 	for _, spot := range report.MinorBlindSpots(r) {
 		m.addf("- unseen: %s\n", inline(spot.Message))
 	}

@@ -37,6 +37,9 @@ func reviewComment(w io.Writer, s *report.Session) error {
 	m.addFolded(text.Count(len(report.Notes(r)), "note"), noteItems(r))
 	m.addFolded(text.Count(len(r.Tests.Experiments), "experiment"), experimentItems(r))
 	m.addFolded("What was not checked", uncheckedItems(r))
+	for _, line := range report.ReaderLines(r) {
+		m.addf("\n<sub>%s</sub>\n", prose(line))
+	}
 	m.addf("\n<sub>%s</sub>\n", reviewFooter(s))
 	return m.write(w)
 }

@@ -36,6 +36,8 @@ type sessionView struct {
 	// Limits says what the record's source cannot show, and Replay how a replay compares with its log.
 	Limits []string
 	Replay []string
+	// ReaderLines says what a second reader decided.
+	ReaderLines []string
 	// Provenance says what the record was made from.
 	Provenance string
 
@@ -97,6 +99,7 @@ func newSessionView(s *report.Session, prefix string, budget timelineBudget) (*s
 		Duration:        report.Duration(s.Report),
 		Limits:          report.SourceLimits(s.Report),
 		Replay:          report.First(report.ReplayLines(s.Report), maxListed),
+		ReaderLines:     report.ReaderLines(s.Report),
 		Provenance:      provenance(s),
 		HasTimeline:     !report.IsReview(s.Report) || events.HasInferred,
 		PromptHeading:   promptHeading(s.Report),

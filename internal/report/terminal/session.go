@@ -51,6 +51,9 @@ func Session(w io.Writer, r rules.Report) error {
 
 	p.paragraph()
 	writeClaims(p, r)
+	for _, line := range report.ReaderLines(r) {
+		p.row(faint.Render("reader"), line)
+	}
 
 	p.paragraph()
 	writeWorkNotes(p, r)
