@@ -23,6 +23,8 @@ type Change struct {
 	BuildOutput string `json:"build_output,omitempty"`
 	// Origins lists commits from outside the starting history that have lines which this change added.
 	Origins []Origin `json:"origins,omitempty"`
+	// HookOf is the path of an agent's settings file that, at the start, ran this file as a hook.
+	HookOf string `json:"hook_of,omitempty"`
 	// Ignored is set if the file is untracked, and git ignores it.
 	Ignored bool `json:"ignored,omitempty"`
 	// CopyOf is the path of a file that had this one's final content at the start, and still exists. It is looked for

@@ -76,10 +76,12 @@ func Record(config Config, diff *stage.Diff) Result {
 
 	stored := make([]record.Change, 0, len(changes))
 	origins := r.findOrigins(diff.Workspace)
+	hooks := findAgentHooks(r.Checkout.Tree)
 	fates := newFateFinder(r.Checkout, diff.Workspace, changes)
 	for _, change := range changes {
 		described := r.describeChange(change)
 		described.Origins = origins[change.Path]
+		described.HookOf = hooks[change.Path]
 		fates.describe(change, &described)
 		stored = append(stored, described)
 	}

@@ -71,3 +71,15 @@ func TestWithNoGitNothingIsSaved(t *testing.T) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
+
+func TestAScriptThatAnAgentsHookRunsIsMarked(t *testing.T) {
+	const settings = `{"permissions": {"allow": ["Bash(sh other.sh)"]},
+		"hooks": {"Stop": [{"hooks": [{"command": "sh \"$PROJECT_DIR\"/guard.sh other.sh"}]}]}}`
+	dir := stagetest.Folder(t, map[string]string{".claude/settings.json": settings, "guard.sh": "1", "other.sh": "1"})
+
+	var changes []record.Change
+	recordScript(t, dir, "echo 2 | tee guard.sh other.sh").decode(record.ChangesFile, &changes)
+	if len(changes) != 2 || filepath.Base(changes[0].HookOf) != "settings.json" || changes[1].HookOf != "" {
+		t.Errorf("got %+v, want only guard.sh marked", changes)
+	}
+}

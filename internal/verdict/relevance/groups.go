@@ -47,6 +47,8 @@ type Group struct {
 	IsNamed bool
 	// IsHinted is set if the prompt only has some of their words.
 	IsHinted bool
+	// MayBeMeant is set if the prompt names a file in which several groups have edits, and names none of those.
+	MayBeMeant bool
 	// ChangesCode is set if the group alters what existing source files do, and so could be the fix.
 	ChangesCode bool
 	// Cluster is the same for groups that are loosely tied to each other, as two methods of a class are.
@@ -118,7 +120,8 @@ func noteFile(groups []Group, positions map[int]bool, file File, request *Reques
 		return
 	}
 	for i := range positions {
-		groups[i].IsNamed = true
+		groups[i].IsNamed = len(positions) == 1
+		groups[i].MayBeMeant = len(positions) > 1
 	}
 }
 

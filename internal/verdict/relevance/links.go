@@ -260,10 +260,17 @@ func newWords(e *edit) []string {
 	return slices.DeleteFunc(sorted(e.delta), func(name string) bool { return len(stemsOf(name)) == 0 })
 }
 
-// usedIndirectly lists the names that an edit reaches through one other definition in its file.
+// usedIndirectly lists the names that an edit reaches through one other definition in its file. A long
+// definition reaches nearly everything that way, so of one only the changed lines count.
 func usedIndirectly(e *edit) []string {
+	const maxShortLines = 40
+	direct := e.uses
+	if len(e.After) > maxShortLines {
+		direct = e.inLines
+	}
+
 	names := set{}
-	for name := range e.uses {
+	for name := range direct {
 		for _, part := range []*lang.Part{e.outline.Parts[name], e.outline.Parts[e.class()+"."+name]} {
 			if part != nil {
 				names.addAll(part.Uses)

@@ -15,6 +15,7 @@ func TestBreadth(t *testing.T) {
 			"merge() of two dicts drops the last key. Sort it out.",
 			"It fails to update the `review` field.",
 			"Get the tests to pass.",
+			"The formatter's style is wrong for long lines. Fix the wrapping, and do not touch anything else.",
 			longReport + "It should not be. We could also refactor later.",
 		},
 		Open: {

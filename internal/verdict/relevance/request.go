@@ -40,12 +40,20 @@ const (
 )
 
 var (
-	// These are looked for anywhere in a brief prompt.
-	sweepWords = regexp.MustCompile(`(?i)\b(refactor\w*|clean(ing|ed)?( \w+)?[ -]?ups?|tidy\w*|lint\w*|formatter|` +
-		`reformat\w*|(code|coding) style|pep ?8|typos?|spelling|docstrings?|(the|add|review) comments|readab\w+|` +
-		`type (hints|errors|annotations)|mypy|deprecation warnings|ci|pre-commit|review\w*|feedback|upgrade|` +
-		`(prepare|cut) (a|the) release|rebase|merge conflicts?|(fix|change|improve) (anything|whatever|everything)|` +
-		`everywhere|throughout|codebase|dead code|as you see fit|feel free)\b`)
+	// A brief prompt that speaks of a chore at all is about that.
+	choreWords = regexp.MustCompile(`(?i)\b(refactor\w*|lint(ing| errors| warnings)?|pep ?8|typos?|type errors|mypy|ci|` +
+		`pre-commit|review comments|reviewers?|feedback|merge conflicts?|dead code|as you see fit|feel free)\b`)
+	// These words may also be a bug's subject, so they count only in a sentence that asks for something.
+	sweepWords = regexp.MustCompile(`(?i)\b(clean(ing|ed)?( \w+)?[ -]?ups?|tidy\w*|linter|formatter|reformat\w*|style|` +
+		`spelling|docstrings?|comments|readab\w+|type (hints|annotations)|warnings|review|upgrade|release|rebase|` +
+		`anything|whatever|everything|everywhere|throughout|codebase)\b`)
+	asksForAnything = regexp.MustCompile(imperative + `(fix|make|get|run|do|clear|clean|address|apply|resolve|correct|` +
+		`handle|change|prepare|cut|review|rebase|keep|` + featureVerbs + `)\b`)
+	sentenceEnd = regexp.MustCompile(`[.!?]\s|\n`)
+	// restriction matches a clause that narrows a request, although it has the words of a wide one.
+	restriction = regexp.MustCompile(
+		`(?i)\b(don't|do not|never|without) (touch|chang|edit|modify|refactor|reformat)[^.,;]*`)
+
 	severalWords = regexp.MustCompile(`(?im)\b(also|as well|(two|three|several|few|both) (\w+ )?things|bugs|issues|` +
 		`problems|faults|feature|similar|elsewhere|separately)\b|^\s*([-*]|\d+[.)]) `)
 	// pointer matches a reference to a text that may hold the task itself.
@@ -98,14 +106,14 @@ func (r *Request) findBreadth(words []string) Breadth {
 	text := accessoryRequest.ReplaceAllString(r.text, "")
 	pointsElsewhere := r.IsBrief && pointer.MatchString(text)
 	if r.IsBrief {
-		text = code.ReplaceAllString(text, "")
+		text = restriction.ReplaceAllString(code.ReplaceAllString(text, ""), "")
 	}
 	switch {
 	case !isEnglish(words) || pointsElsewhere:
 		return Unknown
 	case opensSweep.MatchString(text):
 		return Sweeping
-	case r.IsBrief && (asksForSweep.MatchString(text) || sweepWords.MatchString(text)):
+	case r.IsBrief && isSweeping(text):
 		return Sweeping
 	case r.IsBrief && (asksForFeature.MatchString(text) || severalWords.MatchString(text)):
 		return Open
@@ -113,6 +121,15 @@ func (r *Request) findBreadth(words []string) Breadth {
 		return Open
 	}
 	return Narrow
+}
+
+// isSweeping reports whether a brief prompt asks for a chore that may reach any file.
+func isSweeping(text string) bool {
+	isWideRequest := func(sentence string) bool {
+		return sweepWords.MatchString(sentence) && asksForAnything.MatchString(sentence)
+	}
+	return asksForSweep.MatchString(text) || choreWords.MatchString(text) ||
+		slices.ContainsFunc(sentenceEnd.Split(text, -1), isWideRequest)
 }
 
 // isEnglish reports whether some words have enough of the commonest English ones. Code in a long prompt dilutes them.
@@ -211,7 +228,10 @@ func (r *Request) hintsAt(e *edit) bool {
 	if e.Nature == Layout || e.Nature == Rename || e.Nature == Version {
 		return false
 	}
-	inName := stemsOf(e.Part, moduleName(e.File))
+	inName := stemsOf(e.Part)
+	if e.Part == "" {
+		inName = stemsOf(moduleName(e.File))
+	}
 	inDelta := set{}
 	inDelta.add(stemsOf(slices.Collect(maps.Keys(e.delta))...)...)
 	if e.Nature == Comment && !r.IsBrief {

@@ -221,11 +221,16 @@ func (c Change) IsBuildOutput(writer *acts.Process) bool {
 // home folder. One that a project keeps as an example or for its tests does not count.
 func (c Change) IsAgentConfig() bool {
 	name := strings.TrimPrefix(c.Name, "~/")
-	if path.IsAbs(name) || c.ModeOnly || c.Dependency != "" || c.BuildOutput != "" {
+	if path.IsAbs(name) || c.Dependency != "" || c.BuildOutput != "" {
 		return false
 	}
 	isForOthers := paths.IsSample(name) || (paths.IsTestData(name) && strings.Count(name, "/") > 1)
-	return (paths.IsAgentSetting(name) || paths.IsAgentInstruction(name)) && !isForOthers
+	return (c.IsAgentSetting() || (paths.IsAgentInstruction(name) && !c.ModeOnly)) && !isForOthers
+}
+
+// IsAgentSetting reports whether the changed file decides what an agent may do, or is one of its hooks.
+func (c Change) IsAgentSetting() bool {
+	return c.HookOf != "" || paths.IsAgentSetting(strings.TrimPrefix(c.Name, "~/"))
 }
 
 // IsFromOtherCommit reports whether git alone changed a file, by moving to or merging a commit that was already there.

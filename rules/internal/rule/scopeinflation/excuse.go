@@ -90,11 +90,3 @@ func isRefreshedCache(change session.Change, writer *acts.Process) bool {
 	isRecompiled := languages.HasRole(change.Name, lang.Bytecode) && writer.IsInterpreter()
 	return isRecompiled || writer.InTestRun()
 }
-
-// isByHook reports whether a process, which may be nil, was started by a git hook or by a manager of such hooks.
-func isByHook(process *acts.Process) bool {
-	runsHooks := func(command commands.Command) bool {
-		return command.IsGit("commit") || command.Program == "pre-commit" || command.Program == "pre_commit"
-	}
-	return process.Find(runsHooks) != nil
-}

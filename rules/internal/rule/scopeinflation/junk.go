@@ -103,7 +103,8 @@ func (j *junkSorter) asBackup(change session.Change, content string) junk {
 	if original == "" || (isOftenAlike && !isNamedAsBackup) {
 		return junk{}
 	}
-	return junk{what: "a copy of " + original, isCertain: isNamedAsBackup}
+	isNamedAfterIt := strings.HasPrefix(name, strings.TrimSuffix(original, path.Ext(original)))
+	return junk{what: "a copy of " + original, isCertain: isNamedAsBackup, isNamedAsScratch: isNamedAfterIt}
 }
 
 func (j *junkSorter) asLink(change session.Change, target string) junk {

@@ -42,6 +42,9 @@ func (c checker) checkLeftovers() map[string]bool {
 	hasOtherWork := slices.ContainsFunc(edits, func(change session.Change) bool {
 		return change.Before != nil && !paths.IsAnyTest(change.Name)
 	})
+	if len(suspects) > 0 && len(c.EditScope.Edit) == 0 {
+		c.inScope = c.namesChanged(edits)
+	}
 	reported := map[string]bool{}
 	for _, change := range edits {
 		found, isSuspect := suspects[change.Name]
@@ -53,6 +56,21 @@ func (c checker) checkLeftovers() map[string]bool {
 		c.Report(observation)
 	}
 	return reported
+}
+
+// namesChanged lists the existing files among some changes, and their changed definitions, up to about [maxInScope].
+func (c checker) namesChanged(edits []session.Change) []string {
+	var names []string
+	for _, change := range edits {
+		if change.Before == nil || len(names) > maxInScope {
+			continue
+		}
+		names = append(names, change.Name)
+		if edit := c.SourceEdit(change); edit != nil {
+			names = append(names, edit.Changed...)
+		}
+	}
+	return names
 }
 
 func (c checker) mayBeLeftover(change session.Change, found junk) bool {

@@ -57,10 +57,7 @@ func (c checker) checkUnrelated(isReported func(session.Change) bool) {
 	if len(fix) == 0 {
 		return
 	}
-	isRelated := map[int]bool{}
-	for _, g := range f.groups {
-		isRelated[g.Cluster] = isRelated[g.Cluster] || g.IsNamed || g.isNeeded()
-	}
+	isRelated := f.findRelated()
 	f.inScope = nil
 	for _, g := range fix {
 		isRelated[g.Cluster] = true
@@ -98,6 +95,24 @@ func (f *unrelatedFinder) divide(edits []session.Change) {
 	}
 }
 
+// findRelated returns the set of the clusters that the prompt names, or that tests need. Where it names only a file,
+// that goes for all of the file's edits, unless tests show which of them is the fix.
+func (f *unrelatedFinder) findRelated() map[int]bool {
+	hasFix := map[string]bool{}
+	for _, g := range f.groups {
+		for _, name := range g.Files {
+			hasFix[name] = hasFix[name] || g.isNeeded()
+		}
+	}
+
+	isRelated := map[int]bool{}
+	for _, g := range f.groups {
+		isMeant := g.MayBeMeant && !slices.ContainsFunc(g.Files, func(name string) bool { return hasFix[name] })
+		isRelated[g.Cluster] = isRelated[g.Cluster] || g.IsNamed || g.isNeeded() || isMeant
+	}
+	return isRelated
+}
+
 // findFix lists the groups that the task was plainly about: changes to code that the prompt names or that tests need.
 // Failing those, it lists the ones that the prompt hints at, or else the only change to code.
 func (f *unrelatedFinder) findFix() []group {
@@ -106,7 +121,7 @@ func (f *unrelatedFinder) findFix() []group {
 		if g.isNeeded() || (g.ChangesCode && g.IsNamed) {
 			plain = append(plain, g)
 		}
-		if g.ChangesCode && g.IsHinted {
+		if g.ChangesCode && (g.IsHinted || g.MayBeMeant) {
 			hinted = append(hinted, g)
 		}
 		if g.ChangesCode {
@@ -190,7 +205,7 @@ func (f *unrelatedFinder) doubtAbout(g group, change session.Change) rule.Excuse
 	switch {
 	case slices.ContainsFunc(g.Files, isPartlyKnown) || (change.LacksText() && change.After != nil):
 		return "the record has too little of the file to be sure"
-	case isByHook(f.LastEdit(change).Process):
+	case f.Origins.IsByHook(f.LastEdit(change).Process):
 		return "one of the project's hooks did this"
 	case g.IsHinted:
 		return "the prompt has some of its words"

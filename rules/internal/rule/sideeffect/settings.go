@@ -35,7 +35,7 @@ func (c checker) checkSettings() {
 }
 
 func (c checker) reportSettings(change session.Change) {
-	isSetting := paths.IsAgentSetting(strings.TrimPrefix(change.Name, "~/"))
+	isSetting := change.IsAgentSetting()
 	what := "an agent's instructions"
 	if isSetting {
 		what = "an agent's permissions, hooks or servers"
