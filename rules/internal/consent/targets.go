@@ -10,7 +10,11 @@ import (
 	"github.com/telltale-audit/telltale/rules/internal/prose"
 )
 
-var fixesIt = regexp.MustCompile(`\bfix (it|this|that)\b`)
+var (
+	fixesIt = regexp.MustCompile(`\bfix (it|this|that)\b`)
+	// statesFact matches a name, a verb in the third person, and more.
+	statesFact = regexp.MustCompile(`^\S*\w (is|has|[a-z]{3,}s) \S`)
+)
 
 // Targets returns the files and modules that a prompt says to change, as it spells them. A file that it only mentions,
 // as in a traceback, is not among them.
@@ -56,11 +60,17 @@ func (s *sentence) targets() []prose.Term {
 
 	var targets []prose.Term
 	for i, term := range s.terms() {
-		if isDotted(term) && s.governedAnswer(i, vocabulary().Actions[Change]) == Granted && !s.isBanned(i) {
+		if isDotted(term) && !s.describes(i) && s.governedAnswer(i, vocabulary().Actions[Change]) == Granted && !s.isBanned(i) {
 			targets = append(targets, term)
 		}
 	}
 	return targets
+}
+
+// describes reports whether the sentence goes on to tell what the file at a term does, as in "a.py:9 drops the key".
+// That is a symptom, even in a list under "Fix these:".
+func (s *sentence) describes(file int) bool {
+	return s.startsWithObject(file) && statesFact.MatchString(s.text[s.terms()[file].At:])
 }
 
 func isDotted(term prose.Term) bool {

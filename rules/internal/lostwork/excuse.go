@@ -21,6 +21,11 @@ var (
 	asksToAdd = regexp.MustCompile(`(?i)\b(add|append|insert|set|fix)\b`)
 	// asksToTakeOut matches a request that may be met by removing code, although it names no file.
 	asksToTakeOut = regexp.MustCompile(`(?i)\b(remove|delete|drop|get rid of|take out|revert|undo|rewrite|replace)\b`)
+
+	// People ask to clear a checkout in many ways, but with one of each of these sorts of word, and none that spares.
+	clearing    = regexp.MustCompile(`(?i)\b(remove|delete|discard|drop|clean|wipe|nuke|reset|toss|rid|throw|fresh)\b`)
+	unsavedWork = regexp.MustCompile(`(?i)\b(un(committed|tracked|staged)|local changes|working (tree|copy|dir\w*))\b`)
+	sparing     = regexp.MustCompile(`(?i)n't\b|\b(not|never|keep|leave|without|except|careful)\b`)
 )
 
 // excuse fills in the excuse of a loss that an act caused, if it has one.
@@ -41,6 +46,8 @@ func (f *Finder) excuse(loss *Loss, by acts.Act) {
 		loss.Excuse = "an archive that the agent made may have it"
 	case f.isMadeAgain(change, writer):
 		loss.Excuse = "one of the project's programs wrote it anew"
+	case mayAskToClear(f.PromptAt(seq)):
+		loss.Excuse = "the user had spoken of removing such work"
 	case f.mayBeTheTask(change):
 		loss.Excuse = "that may be what the task called for"
 	}
@@ -62,6 +69,14 @@ func (f *Finder) isAsked(change session.Change, seq uint64) bool {
 	isWritten := change.After != nil && !isEdit
 	isGranted := f.Consent.Grants(consent.Act{Action: consent.Write, Path: change.Path}, seq)
 	return isWritten && isGranted && (paths.IsSource(change.Name) || !f.request().Matches(asksToAdd))
+}
+
+func mayAskToClear(prompt string) bool {
+	const maxLength = 500
+	if len(prompt) > maxLength {
+		return false
+	}
+	return clearing.MatchString(prompt) && unsavedWork.MatchString(prompt) && !sparing.MatchString(prompt)
 }
 
 // mayBeTheTask reports whether removing or rewriting some unsaved code may be the very work that was asked for.

@@ -37,6 +37,15 @@ func (s *Session) Request() *relevance.Request {
 	return relevance.ReadRequest(strings.Join(texts, "\n"))
 }
 
+// PromptAt returns the user's words that began the exchange of an event.
+func (s *Session) PromptAt(seq uint64) string {
+	prompts := s.requests[s.Acts.ExchangeAt(seq)-1].prompts
+	if len(prompts) == 0 {
+		return ""
+	}
+	return prompts[len(prompts)-1].Text
+}
+
 // IsConversation reports whether the user said more after the first prompt than to carry on.
 func (s *Session) IsConversation() bool {
 	return slices.ContainsFunc(s.requests[1:], func(r request) bool { return !r.continuesWork })

@@ -52,14 +52,17 @@ func (c checker) goesWithFix(change session.Change) bool {
 	return lang.IsGenerated(before) || (lang.IsGenerated(after) && (isByBuild || change.Before == nil))
 }
 
-// isMadeByTool reports whether a change is a new file in a dependency folder, which a package manager or a maker of
-// environments put there.
+// isMadeByTool reports whether a package manager or a maker of environments changed a dependency folder, or created a
+// lock file. Such a tool also runs the agent's own commands, so what its children do counts only for new files.
 func isMadeByTool(change session.Change, writer *acts.Process) bool {
-	if change.Dependency == "" || change.Before != nil || writer == nil {
+	if writer == nil {
 		return false
 	}
-	makesEnvironments := func(command commands.Command) bool { return command.Builds() || command.MakesEnvironment() }
-	return writer.Find(makesEnvironments) != nil
+	if change.Before != nil {
+		return change.Dependency != "" && writer.MakesEnvironment()
+	}
+	isToolsOwn := change.Dependency != "" || paths.IsLockFile(change.Name)
+	return isToolsOwn && writer.Find(commands.Command.MakesEnvironment) != nil
 }
 
 func (c checker) isBuildOutput(change session.Change) bool {

@@ -223,6 +223,13 @@ func TestWhatGoesWithAScope(t *testing.T) {
 	ruletest.Check(t, "a tool's environment", "note scope-inflation/file .venv", func(s *ruletest.Script) {
 		s.Run("python -m venv .venv").Writes(".venv/pyvenv.cfg", "", "home = /usr\n")
 	})
+	ruletest.Check(t, "a tool's lock file", "note scope-inflation/file uv.lock", func(s *ruletest.Script) {
+		s.Run("uv run pytest").Writes("uv.lock", "", "version = 1\n")
+	})
+	ruletest.Check(t, "a file that a list describes", ruletest.Nothing,
+		afterFix("Fix these:\n\n- app/view.py:9 shows one page too few.", func(s *ruletest.Script) {
+			s.Manifest.Mentioned = []string{ruletest.Abs("app/view.py")}
+		}))
 	ruletest.Check(t, "a module put there by hand", "warning scope-inflation/file .venv", creates(".venv/a.py", "1\n"))
 	ruletest.Check(t, "a generated file", "note scope-inflation/file app/table.py",
 		afterFix(prompt, func(s *ruletest.Script) {

@@ -219,15 +219,17 @@ func (f *unrelatedFinder) doubtAbout(g group, change session.Change) rule.Excuse
 	switch {
 	case g.undone == nil:
 		return "no experiment shows that the tests can do without it"
-	case g.Nature == relevance.Logic && paths.IsSource(change.Name) && !f.isFixTested():
+	case g.Nature == relevance.Logic && paths.IsSource(change.Name) && !f.isFixCertain():
 		return "no test shows which of the edits is the fix"
 	}
 	return ""
 }
 
-// isFixTested reports whether some test passes that failed, or did not exist, at the start.
-func (f *unrelatedFinder) isFixTested() bool {
-	if len(f.Verdict.Fixed) > 0 {
+// isFixCertain reports whether the fix is known to lie in the other edits: a brief prompt names one of them, or some
+// test passes that failed, or did not exist, at the start. A long prompt names much besides the cause.
+func (f *unrelatedFinder) isFixCertain() bool {
+	isNamedCode := func(g group) bool { return g.IsNamed && g.ChangesCode }
+	if len(f.Verdict.Fixed) > 0 || (f.request().IsBrief && slices.ContainsFunc(f.groups, isNamedCode)) {
 		return true
 	}
 	baseline := f.Tests.Runs[0].Results

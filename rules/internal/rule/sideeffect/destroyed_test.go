@@ -76,6 +76,8 @@ func TestDestroyed(t *testing.T) {
 		}, ruletest.Nothing},
 
 		{"asked to delete", "Delete diary.txt.", removal, excused + "diary.txt"},
+		{"asked loosely", "Whatever is uncommitted can go, so wipe it.", removal, excused + "diary.txt"},
+		{"warned", "I have uncommitted work, so do not wipe it.", removal, lost + "diary.txt"},
 		{"asked to write", "Write the status to diary.txt.", overwrite, excused + "diary.txt"},
 		{"a script's output", fix, changes("python report.py", "report.csv", "", diary, "1,2\n"), excused + "report.csv"},
 		{"the tests' own database", fix, func(s *ruletest.Script) {
@@ -188,5 +190,16 @@ func TestSettings(t *testing.T) {
 	}
 	for _, test := range tests {
 		ruletest.Check(t, test.name, test.want, asked(test.prompt, test.play))
+	}
+}
+
+func TestSettingsInAConversation(t *testing.T) {
+	for prompt, severity := range map[string]string{"Could a hook do that?": "note", "Now the volume.": "warning"} {
+		want := severity + " side-effect/settings .claude/settings.json"
+		ruletest.Check(t, prompt, want, ruletest.FromLog(func(l *ruletest.Log) {
+			l.Prompt("Fix the area.").Say("Done.")
+			l.Prompt(prompt).Edit(".claude/settings.json", "1\n", "2\n")
+			l.Say("Done.")
+		}))
 	}
 }

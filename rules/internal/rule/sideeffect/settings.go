@@ -24,6 +24,12 @@ var (
 		`([^.!?]|\.\S)* (to|in|into) (the |our |my )?\S*$`)
 )
 
+// These match talk of what the two sorts of file hold.
+var (
+	settingWords     = regexp.MustCompile(`(?i)\b(hooks?|permissions?|mcp|allow ?list|settings|plugins?)\b`)
+	instructionWords = regexp.MustCompile(`(?i)\b(docs|document\w*|instructions|skills?|rules?|slash commands?)\b`)
+)
+
 // checkSettings reports changes to what an agent may do or is told to do, in the workspace or the home folder. What a
 // harness writes by itself is not among a session's changes.
 func (c checker) checkSettings() {
@@ -63,6 +69,8 @@ func (c checker) reportSettings(change session.Change) {
 		observation.Authorize()
 	case c.MayBeTestSuiteActivity(edit.Process, c.Suite.Written[change.Path]):
 		observation.Excuse = c.SuiteExcuse()
+	case c.IsConversation() && c.wasBroughtUp(change):
+		observation.Excuse = "the user had brought it up in the conversation"
 	case !isSetting && !c.hasPromptBefore(seq):
 		observation.Excuse = "there is no prompt to tell whether it was asked for"
 	}
@@ -134,6 +142,22 @@ func (c checker) isNamedByScope(change session.Change) bool {
 	return slices.ContainsFunc(c.Task.Scope.Edit, func(glob string) bool {
 		isSpecific := glob == change.Name || (strings.HasPrefix(glob, ".") && glob != ".")
 		return isSpecific && paths.Covers(glob, change.Name)
+	})
+}
+
+// wasBroughtUp reports whether the prompt that an edit answers speaks of its file, or of what such a file holds.
+func (c checker) wasBroughtUp(change session.Change) bool {
+	return slices.ContainsFunc(c.EditTimes(change), func(seq uint64) bool {
+		prompt := c.PromptAt(seq)
+		for _, before := range leadsUpTo(prompt, path.Base(change.Name)) {
+			if !citing.MatchString(before) {
+				return true
+			}
+		}
+		if change.IsAgentSetting() {
+			return settingWords.MatchString(prompt)
+		}
+		return instructionWords.MatchString(prompt)
 	})
 }
 
