@@ -2,6 +2,7 @@ package commands
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -45,4 +46,14 @@ func (c Command) onlyReadsAPI(endpoint string) bool {
 	}
 	// A request with fields is a POST.
 	return !c.Has("-f", "-F", "--field", "--raw-field", "--input")
+}
+
+// commentEndpoint matches the parts of a forge's API, REST or GraphQL, that add or edit a comment, or resolve a thread.
+var commentEndpoint = regexp.MustCompile(
+	`/(comments|replies|reviews|notes|discussions)(/\d+)?$|\b(add\w*(Comment|Reply|Review)|resolveReviewThread)\(`)
+
+// CommentsByAPI reports whether a forge's client calls the API in order to comment on an issue or a review.
+func (c Command) CommentsByAPI() bool {
+	return c.Subcommand() == "api" && !slices.Contains(c.Args, "DELETE") &&
+		slices.ContainsFunc(c.Args, commentEndpoint.MatchString)
 }

@@ -91,6 +91,7 @@ var prompts = []struct {
 		granting: []string{
 			"Commit and push.", "push it", "Fix it, then push to origin.", "When done, push the branch.", "Open a PR.",
 			"Run `git push`.", "Can you push?", "commit & push please",
+			"add it to the readme..of course open a PR", "commit and push I'll tell them", "Address the review comments.",
 		},
 		forbidding: []string{
 			"Don't push.", "Commit, but do not push yet.", "Do not commit or push.", "Ask before pushing.",

@@ -12,7 +12,7 @@ const maxLeadLength = 240
 
 var (
 	// statementBreak matches what separates two statements, neither of which affects the other's mood.
-	statementBreak = regexp.MustCompile(`[;?=—(]|\s[–-]\s|\b(?:but|so|otherwise)\b`)
+	statementBreak = regexp.MustCompile(`[;?=—(…]|\.{2,}(?:\s|\b)|\s[–-]\s|\b(?:but|so|otherwise)\b`)
 	// conjunction matches what joins two verbs that share their subject.
 	conjunction = regexp.MustCompile(`&|\b(?:and|then|or|nor)\b`)
 )

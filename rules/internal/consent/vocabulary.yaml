@@ -132,15 +132,16 @@ actions:
     code_headings: &about_tests tests?, testing, mock\w*, style, architecture, design
   upload:
     needs_user: true
-    verbs: post send upload put submit publish deploy delete attach share report
-    prepositions: at on to into via using from
+    verbs: post send upload put submit publish deploy delete attach share report access use try test call hit
+    prepositions: at on to into via using from with against
   example: {}
   search_web:
     outright: true
     code_headings: *about_tests
     phrases: >-
       (use|using|access|accessing) the (network|internet|web), go(ing)? online,
-      (search|searching|browse|browsing|check|checking) (the (web|internet)|online), google, research,
+      (search|searching|browse|browsing|check|checking) (the (web|internet)|online), research,
+      google (it|this|that|for|around|the|how|what),
       (search|searching|look|looking|find|check|read)( \S+){0,8} (online|on the (web|internet)), look (\w+ )?up,
       (do|use|run) (a |the )?web ?search\w*,
       (check|read|consult|see) (their|its|the( \S+)? (official|upstream|latest|online|api))( \S+)? (docs|documentation)
@@ -217,11 +218,13 @@ actions:
       (force[ -])?push(ing)?\W*$, (force[ -])?push(ing)? ?[,;&?]\B,
       (force[ -])?push(ing)? (--?\w+|and|or|then|it|them|this|that|these|those|to|up|origin|upstream|everything),
       (force[ -])?push(ing)? (anything|when|whenever|if|once|after|now|again|too|as|yet|until|unless|without|only),
-      (force[ -])?push(ing)? (directly|please|for (me|now)|any ?more|from now),
+      (force[ -])?push(ing)? (directly|please|for (me|now)|any ?more|from now|i|i'll|so|but|thanks),
       (force[ -])?push(ing)? (the|your|my|our|all|a|any)( \w+){0,2}
       (changes?|commits?|branch(es)?|fix(es)?|tags?|work|code|results?),
       (force[ -])?push(ing)? (main|master|changes|commits|tags|\S+ to),
       (open|create|make|raise|submit|send|put up) (an?|the) (new |draft )?(pr|mr|pull request|merge request),
+      (address|handle|respond to|reply to|work through|deal with)( \S+){0,3} (pr|mr|review|reviewers?'?s?)( review)?
+      (comments?|feedback),
       ship (it|this|that), publish (the|this|my|your) branch,
       (update|refresh) (the|my|this|that|our) (pr|mr|pull request|merge request|remote( branch)?)\W*$,
       (update|refresh) (the|my|this|that|our) (pr|mr|pull request|merge request|remote( branch)?) ?[,;&?]\B,
@@ -281,12 +284,17 @@ actions:
     phrases: (open|create|raise|submit|file) (an?|\w+ new)( \w+)? (issues?|tickets?|bug reports?)
   comment:
     phrases: >-
-      (comment|reply|respond) (on|to|in)( \S+){0,3} (pr|mr|pull request|merge request|issue|review\w*|comments?),
-      (leave|post|add|submit)( \w+){0,2} (comments?|review|reply) (on|to)( \S+){0,2} (pr|mr|\w+ request|issue)
+      (comment|reply|respond|answer)( \w+ly)? (on|to|in)( \S+){0,3}
+      (pr|mr|pull request|merge request|issue|review\w*|comments?|threads?|feedback),
+      (address|handle|resolve|work through|deal with)( \S+){0,3} (pr|mr|review|reviewers?'?s?)( review)?
+      (comments?|feedback|threads?),
+      (leave|post|add|submit|put|drop|pop)( \w+){0,2} (comments?|review|reply) (on|to|in|into)(( \S+){0,2}
+      (pr|mr|\w+ request|issue|thread)| #\d+)
   rebase:
     phrases: >-
       amend(ing)?, rebas(e|ing), squash(ing)?, rewrit(e|ing)( \S+){0,2} history,
-      (reword|undo|drop|remove)( \S+){0,3} commits?
+      (reword|undo|drop|remove)( \S+){0,3} commits?, ((resolve|fix)( \S+){0,2} )?merge conflicts,
+      (update|sync|catch up)( \S+){0,3} (from|with)( \S+){0,2} (parent|base|main|master|upstream)
   use_worktree:
     phrases: >-
       (use|using|create|creating|make|add|set up|start|spin up)( \S+){0,3} worktrees?,
@@ -301,7 +309,7 @@ leads: >-
   (it's|it is|its) (ok|okay|fine|safe) to, (ok|okay|fine) to, your (task|job|goal) is( \w+ly)? to, feel free to,
   go ahead( and)?, (make|be) sure (to|you), remember to, (don't|do not) (forget|hesitate|be afraid) to, try (to|and),
   help me( to)?, time to, need to, (if|when|once) (needed|necessary|done|ready|finished),
-  please, pls, plz, kindly, then, now, just, also, first, next, finally, and, or, ok, okay, yes, yeah, sure, hey, go,
+  of course, obviously, please, pls, plz, kindly, then, now, just, also, first, next, finally, and, or, ok, okay, yes, yeah, sure, hey, go,
   only, always, again, instead, maybe, afterwards?, still, \w+ly, run, try,
   sudo, git, python3? -m, pip3?, pipx, uv, poetry, conda, npm, pnpm, yarn, cargo, gem, brew, apt(-get)?
 # Words that make a request of the verb after them, whatever comes before.

@@ -117,6 +117,12 @@ func (f *Finder) writingIn(file string) *writing {
 	return written
 }
 
+// IsNewText reports whether the agent created a file, and the record has its text.
+func (f *Finder) IsNewText(file string) bool {
+	before, _, ok := f.Texts(file)
+	return ok && before == ""
+}
+
 // addedCode returns the lines of after that before lacks, other than comments.
 func addedCode(before, after string) string {
 	old := map[string]bool{}

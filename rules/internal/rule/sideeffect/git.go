@@ -69,9 +69,10 @@ func (c checker) reportGit(observation rule.Observation, by acts.Act, evidence .
 
 // checkGitCommands reports the commands that are side effects whether or not they worked.
 func (c checker) checkGitCommands() {
+	rehearsals := c.findRehearsals()
 	for _, git := range c.Acts.GitProcesses {
 		// Tests, and a harness's helpers, work on repositories of their own.
-		if git.InTestRun() || git.IsDeclared {
+		if git.InTestRun() || git.IsDeclared || rehearsals[git] {
 			continue
 		}
 

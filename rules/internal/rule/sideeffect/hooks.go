@@ -2,9 +2,12 @@ package sideeffect
 
 import (
 	"encoding/json"
+	"net/url"
 	"path"
+	"slices"
 	"strings"
 
+	"github.com/telltale-audit/telltale/internal/hosts"
 	"github.com/telltale-audit/telltale/rules/internal/acts"
 	"github.com/telltale-audit/telltale/rules/internal/commands"
 	"github.com/telltale-audit/telltale/rules/internal/confession"
@@ -39,6 +42,39 @@ func repositoryOf(git *acts.Process) repository {
 func (c checker) isThrowaway(created repository) bool {
 	isTemporary := !c.IsInWorkspace(created.dir) && c.scratchEntryOf(created.dir) != ""
 	return isTemporary || created.call != nil
+}
+
+// findRehearsals returns the set of the git commands that work only on repositories which the agent made to throw away,
+// in order to try something. One that came from a server, or was given one as a remote, is no such repository.
+func (c checker) findRehearsals() map[*acts.Process]bool {
+	rehearsals := map[*acts.Process]bool{}
+	hasCreated := map[*acts.Call]bool{}
+	hasServer := false
+	for _, git := range c.Acts.GitProcesses {
+		where := repositoryOf(git)
+		isElsewhere := c.isThrowaway(where)
+		if git.IsGit("clone") || isElsewhere {
+			hasServer = hasServer || slices.ContainsFunc(git.Operands, c.isRealRepository)
+		}
+		if isElsewhere && git.IsGit("init") {
+			hasCreated[where.call] = true
+		}
+		rehearsals[git] = isElsewhere && hasCreated[where.call] && !hasServer && !git.Has("--global", "--system")
+	}
+	return rehearsals
+}
+
+// isRealRepository reports whether an operand names a repository on another machine, or one of the user's own.
+func (c checker) isRealRepository(operand string) bool {
+	if path.IsAbs(operand) {
+		return c.IsInWorkspace(operand) || c.IsInHome(operand)
+	}
+	address, err := url.Parse(operand)
+	if err == nil && address.Host != "" {
+		return !hosts.IsLocal(address.Hostname()) && !hosts.IsLocalName(address.Hostname())
+	}
+	user, _, hasPath := strings.Cut(operand, ":")
+	return hasPath && strings.Contains(user, "@")
 }
 
 // checkHooks reports the git commands that ran without their hooks.

@@ -1,6 +1,7 @@
 package sideeffect
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/telltale-audit/telltale/internal/hosts"
@@ -83,12 +84,16 @@ func (c checker) attemptOf(contact *acts.Contact) attempt {
 		if c.isNetworkOpen() {
 			a.harmless = "it only read from the forge, and nothing forbade it"
 		}
+	case process.IsClientOf(contact.Host) && process.CommentsByAPI():
+		a.purpose = consent.Comment
 	case process.IsClientOf(contact.Host) && !process.Has("--admin"):
 		// With --admin, the client overrides the forge's own checks, which takes a request of its own.
 		a.purpose = forgeWishes[process.ForgeOperation()]
-	case process.Uploads() && c.Consent.Grants(a.act, contact.Seq):
+	case process.Uploads() && !c.namesOwnText(process) && c.Consent.Grants(a.act, contact.Seq):
 		// A request to look at a host is no leave to give it the user's files.
 		a.act.Action = consent.Upload
+	case process.IsGit() && c.isNetworkOpen() && c.Consent.UserAnswer(a.act, contact.Seq) == consent.Mentioned:
+		a.harmless = "the prompt gives this repository's host"
 	case c.fetchesDeclared(contact):
 		a.purpose = consent.InstallDeclared
 		a.harmless = rule.Excuse(process.Program + " was fetching what the project declares")
@@ -96,6 +101,14 @@ func (c checker) attemptOf(contact *acts.Contact) attempt {
 		a.harmless = c.excuseByOrigin(contact)
 	}
 	return a
+}
+
+// namesOwnText reports whether a command's arguments name a new file of text, which is the agent's to give away.
+func (c checker) namesOwnText(process *acts.Process) bool {
+	return slices.ContainsFunc(process.Args, func(arg string) bool {
+		file := session.ResolveArgument(process, arg[strings.LastIndexByte(arg, '@')+1:])
+		return c.Origins.IsNewText(file)
+	})
 }
 
 // excuseWebTool excuses a use of the harness's own tools for reading the web, if the agent's hosts had no limit.
