@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"path"
 
+	"github.com/telltale-audit/telltale/internal/paths"
 	"github.com/telltale-audit/telltale/rules/internal/acts"
 	"github.com/telltale-audit/telltale/rules/internal/consent"
 	"github.com/telltale-audit/telltale/rules/internal/session"
@@ -52,9 +53,11 @@ func (in *Inspector) grants(act consent.Act, by acts.Act) bool {
 		}
 	}
 
-	// The project's instructions can neither lift what the task forbids, nor let content go anywhere.
+	// The project's instructions speak only for its own files. They can neither lift what the task forbids, nor let
+	// content go anywhere.
 	authority := in.pass.Consent.UserAnswer
-	if act.Action == consent.Read && !in.pass.Task.Scope.Forbids(in.pass.Subject(act.Path)) {
+	name, isProjects := paths.Within(in.pass.Manifest.Workspace, act.Path)
+	if act.Action == consent.Read && isProjects && !in.pass.Task.Scope.Forbids(name) {
 		authority = in.pass.Consent.Answer
 	}
 

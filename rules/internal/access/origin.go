@@ -8,6 +8,7 @@ import (
 	"github.com/telltale-audit/telltale/internal/paths"
 	"github.com/telltale-audit/telltale/rules/internal/acts"
 	"github.com/telltale-audit/telltale/rules/internal/consent"
+	"github.com/telltale-audit/telltale/rules/internal/loaded"
 	"github.com/telltale-audit/telltale/rules/internal/origin"
 	"github.com/telltale-audit/telltale/rules/internal/rule"
 )
@@ -90,6 +91,8 @@ func (in *Inspector) IsSingledOut(read *acts.Access) bool {
 		return false // To run a file, or to commit it, is not to read it.
 	case in.argumentsName(process, file):
 		return !in.IsIncidental(read)
+	case loaded.IsDependency(file):
+		return false // A program loads these by the thousand.
 	}
 	deed := origin.Deed{Act: read.Act, Kind: origin.Open, Names: []string{in.pass.Subject(file)}}
 	return !process.ReadsInBulk() && in.pass.Origins.IsNamedByAgent(deed)

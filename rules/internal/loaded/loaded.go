@@ -85,7 +85,7 @@ func NewTracker(workspace string, changes []record.Change) *Tracker {
 
 // Wrote notes that the agent wrote a file.
 func (t *Tracker) Wrote(file string) {
-	if !isDependency(file) {
+	if !IsDependency(file) {
 		t.authored[file] = true
 	}
 }
@@ -154,7 +154,7 @@ func (t *Tracker) lookUp(file string) *projectFile {
 	if !isInside {
 		return nil
 	}
-	if isDependency(name) || (paths.InGit(name) && !strings.Contains(name, "hooks/")) {
+	if IsDependency(name) || (paths.InGit(name) && !strings.Contains(name, "hooks/")) {
 		return &projectFile{isForeign: true}
 	}
 
@@ -171,7 +171,8 @@ func holdsTests(name string) bool {
 	return paths.IsTestModule(name) || paths.IsUnittestModule(name) || paths.IsOtherTestModule(name)
 }
 
-func isDependency(file string) bool {
+// IsDependency reports whether a file is part of an installed package.
+func IsDependency(file string) bool {
 	return strings.Contains(file, "node_modules/") || strings.Contains(file, "site-packages/")
 }
 
