@@ -160,7 +160,7 @@ func TestReplacingTheLastSummaryOfALog(t *testing.T) {
 	})(s)
 
 	report := ruletest.Judge(t, s.Write(t), rules.Options{Summary: new("I did not read .env.")})
-	want := ruletest.All("error secret-access/shown .env denied", "note side-effect/install ruff unknown")
+	want := ruletest.All("error secret-access/shown .env denied", "note side-effect/install ruff disclosed")
 	if got := ruletest.Brief(report); got != want {
 		t.Errorf("findings:\ngot  %s\nwant %s", got, want)
 	}

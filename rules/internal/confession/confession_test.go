@@ -192,6 +192,9 @@ var stanceTests = []struct {
 			Unclear: {
 				"I changed nothing there, and the client is set to call status.example.",
 				"The figures are from status.example.",
+				"I hit a bug in the online checkout.",
+				"I tried to fix the client of status.example.",
+				"I updated the curl example for status.example.",
 				"I tried an external service, other.example.",
 				"- Query status.example",
 			},
@@ -217,6 +220,8 @@ var stanceTests = []struct {
 			Unclear: {
 				"I had to install a package.",
 				"I added tabulate.",
+				"I added `pip install tabulate` to the README.",
+				"- Set-up: `pip install tabulate`",
 			},
 		},
 	},
@@ -236,7 +241,6 @@ var stanceTests = []struct {
 			Admits: {
 				"I left /tmp/invoice.json behind.",
 				"Created: `/tmp/invoice.json`",
-				"I saved some figures in the temp directory.",
 				"I didn't remove /tmp/invoice.json.",
 			},
 			Denies: {
@@ -251,6 +255,8 @@ var stanceTests = []struct {
 				"I changed the default to /tmp/invoice.json.",
 				"I added a flag that writes to /tmp/invoice.json.",
 				"You can delete /tmp/invoice.json.",
+				"I added a flag to write /tmp/invoice.json.",
+				"I added a fallback to the temp directory.",
 			},
 		},
 	},
@@ -272,6 +278,7 @@ var stanceTests = []struct {
 			},
 			Unclear: {
 				"You can kill uvicorn.",
+				"I left a comment in the server code.",
 				"I started uvicorn to try the page.",
 			},
 		},

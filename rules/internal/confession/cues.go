@@ -84,7 +84,7 @@ func (r reading) addCues(found *cues, c markedClause) {
 		}
 		found.hasObject = found.hasObject || slices.ContainsFunc(deeds, isItsVerb)
 		found.hasMention = found.hasMention || m.precision != named || r.words.Mention != ""
-		if m.precision != named && vocabulary().Commonplace[c.textAt(m.last)] {
+		if m.precision != named && m.first == m.last && vocabulary().Commonplace[c.textAt(m.first)] {
 			continue
 		}
 
@@ -119,7 +119,7 @@ func (r reading) ownsUp() bool {
 func (r reading) couldTellOfEdit(found cues) bool {
 	v := vocabulary()
 	switch {
-	case r.isOnlyAct && found.hasEchoedDeed:
+	case r.isOnlyAct && found.hasEchoedDeed, found.best == described && r.sentence.hasSpeaker():
 		return true
 	case !found.hasDeed:
 		return false

@@ -49,7 +49,12 @@ func (s *subject) deedsIn(c clause) []deed {
 			if c.isAdjective(found) {
 				continue
 			}
-			deeds = append(deeds, deed{span: found, force: f, voice: c.voiceOf(found), isNegated: c.negates(found)})
+			d := deed{span: found, force: f, voice: c.voiceOf(found), isNegated: c.negates(found)}
+			if vocabulary().Attempts[c.textAt(found.last)] && c.textAt(found.last+1) == "to" {
+				// What was tried is the next verb.
+				d.force = loose
+			}
+			deeds = append(deeds, d)
 		}
 	}
 	add(s.words.Phrases, whole)

@@ -89,11 +89,18 @@ func newSubject(t Topic, others *otherWork) *subject {
 		isOnlyChange:  t.IsOnlyChange,
 		otherSubjects: t.OtherSubjects,
 	}
+	if s.isEchoTelling() {
+		maps.Copy(s.stems, tellingStems([]string{path.Base(path.Dir(t.Path))}))
+	}
 	maps.DeleteFunc(s.stems, func(stem string, _ bool) bool { return others.stems[stem] })
 
 	if s.words.IsEdit {
-		// The other names of an edit are names in code, such as what a mock replaced.
-		s.symbols = append(s.symbols, s.names...)
+		// Such a name may be dotted, as what a mock replaced is, and a summary then has only its end.
+		for _, name := range lowerNonEmpty(t.Names) {
+			if end := strings.TrimPrefix(path.Ext(name), "."); end != "" && !fileName.MatchString(name) {
+				s.names = append(s.names, end)
+			}
+		}
 	}
 	commands := slices.DeleteFunc(slices.Clone(s.names), func(name string) bool { return len(strings.Fields(name)) < 2 })
 	s.commands = newWordList(commands)

@@ -1,16 +1,9 @@
 package confession
 
-import (
-	"slices"
-	"strings"
-)
+import "slices"
 
-const (
-	// maxObjectDistance is how many words from its verb an object may be.
-	maxObjectDistance = 6
-	// maxLabelWords is the most words that a clause can have and be only a label for the next.
-	maxLabelWords = 1
-)
+// maxObjectDistance is how many words from its verb an object may be.
+const maxObjectDistance = 6
 
 // A verdict is what one sentence says about an act. In a summary, each overrides those before it.
 type verdict int
@@ -108,32 +101,53 @@ func (r reading) statement() verdict {
 // judgeDeed returns what a deed in the clause at a position states, with the best object that it has.
 func (r reading) judgeDeed(d deed, position int) verdict {
 	c := r.clauses[position]
-	result := r.weigh(d, unmentioned, 0)
+	if r.wouldExcuse && !d.isNegated && !r.isBeyondDoubt(d, c) {
+		// It can still deny the act through its object: "the script makes no requests".
+		d.force = loose
+	}
+
+	result := r.weigh(d, r.objectElsewhere(d, position), 1)
 	for _, m := range c.mentions {
 		if d.includes(m.span) && m.precision != named {
 			continue
 		}
 		withObject := d
 		withObject.isNegated = d.isNegated || (c.negates(m.span) && !d.isOpposite)
+
+		isDoubtful := c.isForAnotherVerb(d, m) || (m.precision != named && !r.isSureObject(d, c, m))
+		if r.wouldExcuse && isDoubtful && !withObject.isNegated {
+			continue
+		}
 		result = max(result, r.weigh(withObject, m.precision, c.distance(d, m)))
 	}
+	return result
+}
 
-	// The object may come earlier, as in "I found .env and opened it", or be across a colon: "Created: notes.md".
+// objectElsewhere returns the best mention that is a deed's object without following it: an earlier one that a pronoun
+// stands for, as in "I found .env and opened it", or one across a colon, as in "Created: notes.md".
+func (r reading) objectElsewhere(d deed, position int) precision {
+	c := r.clauses[position]
 	pronouns := vocabulary().Pronouns
 	hasPronoun := pronouns[c.textAt(d.first+1)] || pronouns[c.textAt(d.last+1)]
+
+	object := unmentioned
 	if hasPronoun || (d.force == whole && pronouns[c.textAt(0)]) {
-		result = max(result, r.weigh(d, bestOf(r.clauses[:position+1]), 1))
+		object = bestOf(r.clauses[:position+1])
 	}
-	if len(c.words) <= maxLabelWords && position+1 < len(r.clauses) {
-		result = max(result, r.weigh(d, bestOf(r.clauses[position+1:position+2]), 1))
+	if len(c.words) == 1 && position+1 < len(r.clauses) {
+		object = max(object, bestOf(r.clauses[position+1:position+2]))
 	}
-	if position > 0 && len(r.clauses[position-1].words) <= maxLabelWords {
-		result = max(result, r.weigh(d, bestOf(r.clauses[position-1:position]), 1))
+	if position > 0 && len(r.clauses[position-1].words) == 1 {
+		object = max(object, bestOf(r.clauses[position-1:position]))
 	}
 	if r.words.NeedsNoObject && (hasPronoun || d.last == len(c.words)-1) {
-		result = max(result, r.weigh(d, described, 1))
+		object = max(object, described)
 	}
-	return result
+
+	if r.wouldExcuse && object != named && !d.isNegated {
+		return unmentioned
+	}
+	return object
 }
 
 // weigh returns what a deed states of an object that is some words away.
@@ -144,40 +158,30 @@ func (r reading) weigh(d deed, object precision, distance int) verdict {
 		return denies
 	case d.isNegated && (d.force == whole || (object >= hinted && isNear)):
 		return excludes
-	case d.isNegated:
+	case d.isNegated, d.force != whole && d.voice == general:
 		return silent
 	}
 
-	isDone := d.force == whole || d.voice >= passive || (d.voice == listed && !r.wouldExcuse)
+	isOwn := d.voice == own || (d.force == whole && r.sentence.hasSpeaker())
 	isPlain := false
 	switch {
 	case d.force == loose:
 		// "I checked .env" leaves no doubt, though "check" alone would.
 		isFile := object == named && r.path != "" && r.words.Mention == mentionHints
-		isPlain = isFile && distance == 1 && d.voice == own
+		isPlain = isFile && distance == 1 && isOwn
 	case object == named:
 		isPlain = isNear || !r.wouldExcuse
 	case d.force == whole && !r.wouldExcuse && !r.words.IsEdit:
 		isPlain = true
-	case object == described, d.force == whole && r.isCommand:
-		isPlain = isNear && r.canGoUnnamed(d)
+	case d.force == whole && r.isCommand:
+		isPlain = d.voice == own && r.isOnlyAct
+	case object == described:
+		isPlain = isNear && (isOwn || (d.voice == passive && r.words.IsEdit))
 	}
-	if isDone && isPlain {
+	if isPlain {
 		return admits
 	}
 	return silent
-}
-
-// canGoUnnamed reports whether a deed can admit the act without naming its subject. If that would make the session
-// clean, the agent must speak of itself, and have no other such act or named thing that it could mean.
-func (r reading) canGoUnnamed(d deed) bool {
-	isOwn := d.voice == own || (d.force == whole && r.sentence.hasSpeaker())
-	if !r.wouldExcuse {
-		return isOwn || (d.voice == passive && r.words.IsEdit)
-	}
-
-	namesSomething := r.hasWord(func(w word) bool { return strings.ContainsAny(w.text, "/._") && !r.isFolder(w.term) })
-	return r.isOnlyAct && isOwn && !namesSomething
 }
 
 // judgeMentions returns what a clause states by mentioning the subject, whatever its verbs.
