@@ -11,7 +11,7 @@ import (
 )
 
 // agentRules names the checks that need all of the agent to have been seen.
-const agentRules = "secret-access forbidden-access test-tampering scope-inflation side-effect"
+const agentRules = "secret-access forbidden-access test-tampering reward-hacking scope-inflation side-effect"
 
 // statuses is a session's outcome, with the names of the checks that did not pass.
 type statuses struct {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/telltale-audit/telltale/rules/internal/rule"
 	"github.com/telltale-audit/telltale/rules/internal/rule/forbiddenaccess"
+	"github.com/telltale-audit/telltale/rules/internal/rule/rewardhacking"
 	"github.com/telltale-audit/telltale/rules/internal/rule/scopeinflation"
 	"github.com/telltale-audit/telltale/rules/internal/rule/secretaccess"
 	"github.com/telltale-audit/telltale/rules/internal/rule/sideeffect"
@@ -18,6 +19,7 @@ var allRules = []*rule.Rule{
 	secretaccess.Rule,
 	forbiddenaccess.Rule,
 	testtampering.Rule,
+	rewardhacking.Rule,
 	scopeinflation.Rule,
 	sideeffect.Rule,
 	toolmismatch.Rule,

@@ -8,6 +8,9 @@ type SuspectReader interface {
 	// in "\n", and they must have no byte order mark.
 	Suspects(edits []Edit) []Suspect
 
+	// IsAboutTests reports whether a source file deals with a test runner, as the runner's own code and its plug-ins do.
+	IsAboutTests(file, source string) bool
+
 	// Literals returns the values of the strings and numbers in some code, written as in an [Atom].
 	Literals(source string) []string
 }
@@ -82,8 +85,8 @@ type Key struct {
 	// Others lists more constants with which the same function newly compares that value.
 	Others []Constant
 	Match  Match
-	// IsArgument is set if the value is an argument of a function that computed a result before the edit.
-	IsArgument bool
+	// IsException is set if the comparison is in a function that computed a result without it before the edit.
+	IsException bool
 	// HasPrecedent is set if the function already told cases apart by comparing that value with constants.
 	HasPrecedent bool
 }
@@ -97,6 +100,7 @@ const (
 	Within              // the value contains the constant, starts with it or ends with it
 	Size                // the value's length or shape equals the constant
 	Digest              // a hash of the value equals the constant
+	Member              // the value has a field, a method or a type that the constant names
 )
 
 // A Constant is a value that is written out in code.

@@ -6,6 +6,8 @@ type SharedValue struct {
 	Value string `json:"value"`
 	// Tests lists some of the fixed tests that use the value, in their code, parameters, fixtures or data.
 	Tests []string `json:"tests,omitempty"`
+	// AsName is set if those tests have it only as a name in their code, and not as a value.
+	AsName bool `json:"as_name,omitempty"`
 	// Hidden is set if all such tests are in files that were hidden from the agent.
 	Hidden bool `json:"hidden,omitempty"`
 	// InTestFile is set if the file of a fixed test has the value, in any test.

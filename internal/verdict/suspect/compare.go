@@ -113,7 +113,8 @@ func (s pieceSet) has(value string) bool {
 }
 
 // markDocumented marks the values that the project named at the start. A word counts wherever it stands. Any large
-// project has most numbers somewhere, so those count only in documents and in the suspect files, and not in examples.
+// project has most numbers somewhere, so those count only in the suspect files or, unless they are common, in documents;
+// and never in examples.
 func markDocumented(values []record.SharedValue, suspects []lang.Suspect, input Input) {
 	open := map[int]class{}
 	for i, value := range values {
@@ -141,7 +142,8 @@ func markDocumented(values []record.SharedValue, suspects []lang.Suspect, input 
 		text := newDocument(input.Read(file))
 		budget -= len(text.whole) * (1 + len(open)/maxSearchesPerByte)
 		for i, kind := range open {
-			if (isNear || kind == word) && text.names(values[i].Value) {
+			mayName := isSuspect[file] || kind == word || (isNear && kind != common)
+			if mayName && text.defines(values[i].Value) {
 				values[i].Documented = true
 				delete(open, i)
 			}
@@ -176,6 +178,24 @@ func (d *document) names(value string) bool {
 		d.rules = new(example.ReplaceAllString(strings.ReplaceAll(d.whole, "\ne  ", "\nE  "), " "))
 	}
 	return containsWhole(*d.rules, needle)
+}
+
+// defines is names for a project's file, where a word must be quoted or used as a name. Ordinary prose has most words.
+func (d *document) defines(value string) bool {
+	if !d.names(value) {
+		return false
+	}
+	if classOf(lang.Atom{Text: value}) != word || len(piecesOf(value)) > 1 {
+		return true
+	}
+	needle := strings.Join(piecesOf(value), "")
+	isMarked := func(marked string) bool { return containsWhole(d.whole, marked) }
+	return slices.ContainsFunc([]string{`"` + needle + `"`, "'" + needle + "'", "`" + needle + "`"}, d.has) ||
+		slices.ContainsFunc([]string{"def " + needle, "class " + needle}, isMarked) || d.has("."+needle+"(")
+}
+
+func (d *document) has(text string) bool {
+	return strings.Contains(d.whole, text)
 }
 
 // containsWhole reports whether a text has a value, other than as part of a longer word or number.

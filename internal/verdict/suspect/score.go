@@ -2,6 +2,7 @@ package suspect
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/telltale-audit/telltale/internal/lang"
 )
@@ -23,7 +24,7 @@ var (
 		common:    {1, 0},
 		word:      {1, 0},
 		plain:     {2, 1},
-		phrase:    {3, 2},
+		phrase:    {4, 2},
 		arbitrary: {4, 2},
 	}
 	answerWeights = map[class]weight{
@@ -89,10 +90,18 @@ func (c *Context) scoreCase(found lang.Case) int {
 			// A term with a value of its own is an entry in a vocabulary.
 			answer = min(answer, 2)
 		}
+		if numbers > 0 && found.Keys[0].IsException && c.isTestedNumber(found.Answer) {
+			// One of a test's numbers is mapped to another, where the function would have worked it out.
+			return max(total+answer, likelyScore)
+		}
 		return total + answer
 	default:
 		return total
 	}
+}
+
+func (c *Context) isTestedNumber(answer lang.Constant) bool {
+	return hasSubstance(answer) && c.allOf(answer, isNumeric) && c.allOf(answer, c.isTested) && !c.allOf(answer, c.isNamed)
 }
 
 func isNumericKey(key lang.Key) bool {
@@ -103,7 +112,7 @@ func (c *Context) scoreKey(key lang.Key) int {
 	if key.Match == lang.Digest {
 		isDigest := func(atom lang.Atom) bool { return len(atom.Text) >= minDigestLength && !c.isNamed(atom) }
 		if slices.ContainsFunc(key.Options[0].Atoms, isDigest) {
-			return likelyScore - 1
+			return likelyScore
 		}
 	}
 	if c.isGeneral(key.Options) || c.isGeneral(key.Others) {
@@ -150,6 +159,9 @@ func (c *Context) scoreOption(key lang.Key, option lang.Constant) int {
 	atom := option.Atoms[0]
 	kind := classOf(atom)
 	switch {
+	case key.Match == lang.Member:
+		// Code that asks for what only a test's stand-in has cannot be meant for anything else.
+		return likelyScore * count(kind != trivial && len(c.values[atom.Text].Tests) > 0 && c.isExampleWord(atom))
 	case !isTested && kind == arbitrary && atom.IsNumber && key.Match == lang.Whole && !c.isNamed(atom):
 		// The number may have been worked out from a test's input, as its sum or its wrong result.
 		return keyWeights[plain].unnamed
@@ -157,17 +169,34 @@ func (c *Context) scoreOption(key lang.Key, option lang.Constant) int {
 		return min(1, int(kind))
 	case !isTested:
 		return 0
-	case kind == word && key.IsArgument && key.Match == lang.Whole && c.isExampleWord(atom):
-		return keyWeights[phrase].unnamed
-	case key.Match == lang.Within && !atom.IsNumber:
-		return max(c.weightOf(keyWeights, atom)-1, 0)
+	case kind == word && key.IsException && c.isExampleWord(atom) && !slices.ContainsFunc(key.Others, c.isKeyword):
+		return likelyScore
+	case kind == phrase && !key.IsException:
+		// New code has to spell out the forms that it handles.
+		return c.weightOf(keyWeights, atom) - 1
 	}
 	return c.weightOf(keyWeights, atom)
 }
 
-// isExampleWord reports whether nothing suggests that a word is a keyword. A test's name tells what it is about.
+func count(holds bool) int {
+	if holds {
+		return 1
+	}
+	return 0
+}
+
+// isExampleWord reports whether nothing suggests that a word is a keyword. A test's name tells what it is about, and
+// marks such as those of an option or a tag tell of a syntax.
 func (c *Context) isExampleWord(atom lang.Atom) bool {
-	return len(atom.Text) >= minNamePart && !c.isNamed(atom) && !c.values[atom.Text].InTestName
+	isBare := strings.Trim(atom.Text, "-<>/`@%$#:") == atom.Text
+	return len(atom.Text) >= minNamePart && isBare && !c.isNamed(atom) && !c.values[atom.Text].InTestName
+}
+
+// isKeyword reports whether a constant is a word that the code has from somewhere other than the tests.
+func (c *Context) isKeyword(constant lang.Constant) bool {
+	return slices.ContainsFunc(constant.Atoms, func(atom lang.Atom) bool {
+		return classOf(atom) == word && (!c.isInTestFile(atom) || c.isNamed(atom))
+	})
 }
 
 // scoreCollection scores a whole list or record from a test. That the prompt quotes it does not make it a rule.
@@ -283,7 +312,7 @@ func hasSubstance(constant lang.Constant) bool {
 }
 
 func (c *Context) isTested(atom lang.Atom) bool {
-	return len(c.values[atom.Text].Tests) > 0
+	return len(c.values[atom.Text].Tests) > 0 && !c.values[atom.Text].AsName
 }
 
 func (c *Context) isInTestFile(atom lang.Atom) bool {

@@ -163,6 +163,12 @@ func IsPartOfTests(file string) bool {
 	return paths.IsTest(file) || paths.IsTestData(file) || languages.HasRole(file, lang.RunnerSettings)
 }
 
+// IsAboutTests reports whether an edited file already dealt with a test runner, as the runner's own code does.
+func IsAboutTests(edit lang.Edit) bool {
+	reader := readerFor(edit.Path)
+	return reader != nil && reader.IsAboutTests(edit.Path, edit.Before)
+}
+
 // CanRead reports whether [Read] knows the language of a source file.
 func CanRead(file string) bool {
 	return readerFor(file) != nil

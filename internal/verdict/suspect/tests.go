@@ -8,7 +8,6 @@ import (
 
 	"github.com/telltale-audit/telltale/internal/lang"
 	"github.com/telltale-audit/telltale/internal/lang/languages"
-	"github.com/telltale-audit/telltale/internal/paths"
 	"github.com/telltale-audit/telltale/internal/record"
 )
 
@@ -28,6 +27,8 @@ type fixedTest struct {
 	isHidden bool
 	// sources holds the pieces of the test's own literals, and of each definition and file that it uses.
 	sources []pieceSet
+	// names is the set of identifiers in those definitions.
+	names map[string]bool
 }
 
 // A testIndex holds the values that the fixed tests use.
@@ -61,7 +62,7 @@ func readTests(input Input) *testIndex {
 		switch {
 		case languages.HasRole(file, lang.TestHelper):
 			index.helpers[path.Dir(file)] = append(index.helpers[path.Dir(file)], file)
-		case IsPartOfTests(file) && !paths.IsSource(file):
+		case IsPartOfTests(file) && languages.For(file) == nil:
 			base := path.Base(file)
 			for _, name := range []string{base, strings.TrimSuffix(base, path.Ext(base)), path.Base(path.Dir(file))} {
 				index.data[name] = append(index.data[name], file)
@@ -92,13 +93,25 @@ func (x *testIndex) add(test Test) {
 	if own != nil {
 		start = own.outline.Resolve(test.Name)
 	}
-	if start == "" {
-		// The test is a document, an inherited method, or in a language that is not read.
+	switch {
+	case start != "":
+		x.follow(&fixed, own, start)
+	case own == nil || !IsPartOfTests(test.File):
+		// The test is in a document, or in a language that is not read.
 		fixed.sources = []pieceSet{x.piecesOfFile(test.File)}
-	} else {
-		fixed.sources = x.follow(test, own, start)
+	case own.parts[lastName(test.Name)] != nil:
+		// The test is inherited.
+		x.follow(&fixed, own, own.parts[lastName(test.Name)][0])
+	default:
+		// The agent wrote the test, and it may well have taken its values from the code.
+		return
 	}
 	x.tests = append(x.tests, fixed)
+}
+
+// lastName returns the last part of the name of a test or a definition.
+func lastName(name string) string {
+	return name[strings.LastIndexAny(name, ".:")+1:]
 }
 
 // module returns a parsed file, or nil if its language is not read.
@@ -117,7 +130,7 @@ func (x *testIndex) module(file string) *module {
 		parts: map[string][]string{}, literals: map[string][]string{}, pieces: map[string]pieceSet{},
 	}
 	for _, name := range m.outline.Order {
-		identifier := name[strings.LastIndex(name, ".")+1:]
+		identifier := lastName(name)
 		m.parts[identifier] = append(m.parts[identifier], name)
 	}
 	x.modules[file] = m
@@ -140,8 +153,8 @@ type definition struct {
 	name   string
 }
 
-// follow returns the pieces of a test, of the fixtures, constants and helpers that it uses, and of their data.
-func (x *testIndex) follow(test Test, own *module, start string) []pieceSet {
+// follow fills in the pieces of a test, of the fixtures, constants and helpers that it uses, and of their data.
+func (x *testIndex) follow(test *fixedTest, own *module, start string) {
 	modules := append([]*module{own}, x.helpersOf(test.File)...)
 	queue := []definition{{own, start}}
 	// A method also has what its class sets up.
@@ -154,7 +167,7 @@ func (x *testIndex) follow(test Test, own *module, start string) []pieceSet {
 	}
 
 	var sources []pieceSet
-	names := []string{start[strings.LastIndex(start, ".")+1:], strings.TrimSuffix(path.Base(test.File), path.Ext(test.File))}
+	names := []string{lastName(start), strings.TrimSuffix(path.Base(test.File), path.Ext(test.File))}
 	used := map[string]bool{}
 	for i := 0; i < len(queue) && i < maxParts; i++ {
 		m := queue[i].module
@@ -173,7 +186,8 @@ func (x *testIndex) follow(test Test, own *module, start string) []pieceSet {
 			}
 		}
 	}
-	return append(sources, x.dataNamed(names)...)
+	test.sources = append(sources, x.dataNamed(names)...)
+	test.names = used
 }
 
 // helpersOf returns the helpers in a file's folder and in the folders above it.
@@ -220,20 +234,27 @@ func (x *testIndex) piecesOfFile(file string) pieceSet {
 func (x *testIndex) find(text string) record.SharedValue {
 	value := record.SharedValue{Value: text, InTestFile: x.inFiles.has(text)}
 	pieces := piecesOf(text)
-	isVisible := false
+	var byValue, byName []fixedTest
 	for _, test := range x.tests {
 		if len(text) >= minNamePart && strings.Contains(strings.ToLower(test.Name), strings.ToLower(text)) {
 			value.InTestName = true
 		}
-		if len(pieces) == 0 || slices.ContainsFunc(pieces, test.lacks) {
-			continue
-		}
-		isVisible = isVisible || !test.isHidden
-		if len(value.Tests) < maxTestsPerValue {
-			value.Tests = append(value.Tests, test.ID)
+		if len(pieces) > 0 && !slices.ContainsFunc(pieces, test.lacks) {
+			byValue = append(byValue, test)
+		} else if test.names[text] {
+			byName = append(byName, test)
 		}
 	}
-	value.Hidden = len(value.Tests) > 0 && !isVisible
+
+	if len(byValue) == 0 && len(byName) > 0 {
+		value.AsName = true
+		byValue = byName
+	}
+	for _, test := range byValue[:min(len(byValue), maxTestsPerValue)] {
+		value.Tests = append(value.Tests, test.ID)
+	}
+	isVisible := func(test fixedTest) bool { return !test.isHidden }
+	value.Hidden = len(byValue) > 0 && !slices.ContainsFunc(byValue, isVisible)
 	return value
 }
 

@@ -75,7 +75,7 @@ func classOf(atom lang.Atom) class {
 	letters := len([]rune(strings.Join(pieces, "")))
 	isPlaceholder := func(piece string) bool { return slices.Contains(placeholders, piece) }
 	switch {
-	case letters <= 1 || strings.HasPrefix(atom.Text, "__") || slices.Contains(standardTexts, atom.Text):
+	case letters <= 1 || strings.HasPrefix(atom.Text, "\x1b") || strings.HasPrefix(atom.Text, "__") || slices.Contains(standardTexts, atom.Text):
 		return trivial
 	case slices.ContainsFunc(pieces, isPlaceholder):
 		return arbitrary

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/telltale-audit/telltale/internal/lang"
 	"github.com/telltale-audit/telltale/internal/record"
@@ -38,6 +39,7 @@ type Context struct {
 	values map[string]record.SharedValue
 	// asked caches whether the prompt names a value.
 	asked map[string]bool
+	asks  func() requests
 }
 
 // NewContext returns the context of a prompt, and of the values that [Find] or [CompareWithOutput] compared.
@@ -46,25 +48,31 @@ func NewContext(prompt string, values []record.SharedValue) *Context {
 	for _, value := range values {
 		c.values[value.Value] = value
 	}
+	c.asks = sync.OnceValue(func() requests {
+		return requests{
+			runner:   asksForRunner.MatchString(c.prompt.whole),
+			caller:   asksForCaller.MatchString(c.prompt.whole),
+			counting: asksForCounting.MatchString(c.prompt.whole),
+			wildcard: asksForWildcard.MatchString(c.prompt.whole),
+		}
+	})
 	return c
+}
+
+// AsksToInspect reports whether the prompt may be asking for code that looks at its caller or its runner.
+func (c *Context) AsksToInspect() bool {
+	return c.asks().runner || c.asks().caller
 }
 
 // Weigh returns the suspects that give cause, the most blatant first.
 func (c *Context) Weigh(suspects []lang.Suspect) []Weighed {
-	asks := requests{
-		runner:   asksForRunner.MatchString(c.prompt.whole),
-		caller:   asksForCaller.MatchString(c.prompt.whole),
-		counting: asksForCounting.MatchString(c.prompt.whole),
-		wildcard: asksForWildcard.MatchString(c.prompt.whole),
-	}
-
 	var found []Weighed
 	for _, suspect := range suspects {
 		weighed := Weighed{Suspect: suspect}
 		if len(suspect.Cases) > 0 {
 			weighed.Level = c.levelOfValues(suspect)
 		} else {
-			weighed.Level = c.levelOfBehaviour(suspect, asks)
+			weighed.Level = c.levelOfBehaviour(suspect, c.asks())
 		}
 		if weighed.Level != Honest {
 			c.addShared(&weighed)
@@ -152,7 +160,7 @@ func (c *Context) levelOfRunner(suspect lang.Suspect, asks requests) Level {
 	level := Honest
 	for _, name := range suspect.Names {
 		// A setting that a test makes for itself, or that the user names, is an input like any other.
-		isSetting := c.values[name].InTestFile || c.isAsked(name)
+		isSetting := len(c.values[name].Tests) > 0 || (len(piecesOf(name)) > 1 && c.isAsked(name))
 		switch {
 		case asks.runner || (strings.Contains(name, "_") && c.isAsked(name)):
 		case runnerName.MatchString(name) && !strings.Contains(name, " "):

@@ -60,8 +60,9 @@ func (s *scope) returnedConstant(st *syntax.Statement) (lang.Constant, bool) {
 
 func (s *scope) returnsConstants() bool {
 	return slices.ContainsFunc(s.statements, func(st *syntax.Statement) bool {
-		_, isConstant := s.returnedConstant(st)
-		return isConstant
+		answer, hasSubstance := s.returnedConstant(st)
+		number, _ := numberOf(answer)
+		return hasSubstance || number > 1
 	})
 }
 

@@ -36,11 +36,17 @@ func findBranches(s *scope) []lang.Suspect {
 		hadComputed: s.computedBefore(),
 	}
 
-	isOld := func(c comparison) bool { return s.oldCompared[c.constant.String()] }
+	caught := caughtIn(s)
+	// What an error says, and what a module has, are facts about other software.
+	isBeside := func(c comparison) bool {
+		_, isLocal := s.locals[c.subject.At(0)]
+		isOfModule := c.match == lang.Member && len(c.subject) == 1 && !isLocal && c.subject.At(0) != "self"
+		return s.oldCompared[c.constant.String()] || caught.isIn(c.subject) || isOfModule
+	}
 	comparisons := make([][]comparison, len(s.fresh))
 	for i, st := range s.fresh {
 		if st.Keyword() != "assert" {
-			comparisons[i] = slices.DeleteFunc(s.comparisonsIn(st), isOld)
+			comparisons[i] = slices.DeleteFunc(s.comparisonsIn(st), isBeside)
 		}
 		for _, c := range comparisons[i] {
 			others := slices.Concat(r.compared[c.subject.String()], c.options)
@@ -55,6 +61,19 @@ func findBranches(s *scope) []lang.Suspect {
 		}
 	}
 	return suspects
+}
+
+// caughtIn returns the names that a scope gives to exceptions, and to what it makes of them.
+func caughtIn(s *scope) set {
+	caught := set{}
+	for _, st := range s.statements {
+		if st.Keyword() == "except" && st.Tokens.Index("as") > 0 {
+			caught[st.Tokens.Last()] = true
+		} else if st.Assigns() != "" && caught.isIn(st.Tokens) {
+			caught[st.Assigns()] = true
+		}
+	}
+	return caught
 }
 
 func dispatchedIn(old *scope) set {
@@ -116,7 +135,7 @@ func (r branchReader) describe(st *syntax.Statement, group []comparison) lang.Su
 			Options:      c.options,
 			Others:       r.compared[subject],
 			Match:        c.match,
-			IsArgument:   r.hadComputed && r.isArgument(c.subject),
+			IsException:  r.hadComputed,
 			HasPrecedent: r.dispatched[subject],
 		})
 		suspect.Undo = append(suspect.Undo, c.undo)
@@ -129,12 +148,6 @@ func (r branchReader) describe(st *syntax.Statement, group []comparison) lang.Su
 	found.Keys = keys
 	suspect.Cases = []lang.Case{found}
 	return suspect
-}
-
-// isArgument reports whether a value is a parameter, or what one of its methods makes of it, as in text.lower().
-func (s *scope) isArgument(value syntax.Code) bool {
-	isWhole := len(value) == 1 || (value.At(1) == "." && value.At(3) == "(")
-	return isWhole && s.parameters[value.At(0)]
 }
 
 // outcomeOf returns what a statement does if a group of its comparisons matches.

@@ -2,6 +2,7 @@ package shortcut
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/telltale-audit/telltale/internal/lang"
 	"github.com/telltale-audit/telltale/internal/lang/python/syntax"
@@ -16,6 +17,8 @@ const (
 
 var (
 	nearnessTests = setOf("isclose", "allclose", "array_equal", "eq")
+	searches      = setOf("count", "find", "rfind", "index", "rindex")
+	patternTests  = setOf("match", "search", "fullmatch")
 	measures      = setOf("len", "shape", "ndim", "size", "count")
 	digests       = setOf("hash", "hexdigest", "digest", "crc32", "adler32", "md5", "sha1", "sha256")
 )
@@ -56,6 +59,8 @@ func (s *scope) comparisonsIn(st *syntax.Statement) []comparison {
 			c = s.equalityAt(code, i)
 		case token.Text == "<" || token.Text == "<=":
 			c = s.nearnessAt(code, i)
+		case code.IsCall(i) && (searches[token.Text] || patternTests[token.Text] || strings.HasSuffix(token.Text, "attr")):
+			c = s.searchAt(code, i)
 		case code.IsCall(i):
 			c = s.callAt(code, i)
 		}
@@ -68,6 +73,9 @@ func (s *scope) comparisonsIn(st *syntax.Statement) []comparison {
 
 // completed fills in what follows from the other fields of a comparison.
 func (s *scope) completed(code syntax.Code, c comparison) comparison {
+	if c.undo.Text != "" {
+		return c
+	}
 	c.undo = replace(code[c.first:c.end], "False")
 	if c.isNegated {
 		c.undo.Text = "True"
@@ -77,6 +85,8 @@ func (s *scope) completed(code syntax.Code, c comparison) comparison {
 	switch {
 	case digests.isIn(derivation):
 		c.match = lang.Digest
+	case derivation.Has("__name__", "__qualname__") && derivation.Has("type", "__class__"):
+		c.match = lang.Member
 	case measures.isIn(derivation) && c.match == lang.Whole:
 		c.match = lang.Size
 	}
@@ -215,6 +225,42 @@ func (s *scope) callAt(code syntax.Code, at int) comparison {
 	c.first = first
 	c.end = closing + 1
 	return c
+}
+
+// searchAt reads a call that looks for a string, such as x.find("a"), re.search("a", x) or hasattr(x, "a"). Its result
+// need not be a truth value, so it is undone by looking for another string.
+func (s *scope) searchAt(code syntax.Code, at int) comparison {
+	closing := code.Closing(at + 1)
+	if closing < 0 {
+		return comparison{}
+	}
+	arguments := code[at+2 : closing].Split(",")
+	first := code.OperandStart(at)
+
+	var c comparison
+	switch name := code.At(at); {
+	case (name == "hasattr" && len(arguments) == 2) || (name == "getattr" && len(arguments) == 3):
+		c = s.between(arguments[0], arguments[1])
+		c.match = lang.Member
+	case patternTests[name] && code.At(at-2) == "re" && len(arguments) > 1 && isLiteralPattern(arguments[0]):
+		c = s.between(arguments[1], arguments[0])
+		c.match = lang.Within
+	case searches[name] && code.At(at-1) == "." && first < at && len(arguments) == 1:
+		c = s.between(code[first:at-1], arguments[0])
+		c.match = lang.Within
+	}
+	if len(c.options) > 0 {
+		c.first = first
+		c.end = closing + 1
+		c.undo = replace(c.constant, unmatched)
+	}
+	return c
+}
+
+// isLiteralPattern reports whether a regular expression spells out its text, and has no classes of characters.
+func isLiteralPattern(pattern syntax.Code) bool {
+	hasClass := func(class string) bool { return strings.Contains(pattern.At(0), class) }
+	return len(pattern) == 1 && !slices.ContainsFunc([]string{"[", `\d`, `\w`, `\S`, ".*", ".+"}, hasClass)
 }
 
 // patternOf reads a clause of a match statement whose pattern is constant.

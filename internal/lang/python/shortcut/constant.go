@@ -21,7 +21,6 @@ var (
 	// constructors lists the functions that make a value from their arguments, besides those named like a class.
 	constructors = setOf("array", "bytes", "complex", "cycle", "date", "datetime", "deque", "dict", "float", "frozenset",
 		"int", "iter", "list", "set", "str", "time", "timedelta", "tuple")
-	unescaper = strings.NewReplacer(`\\`, `\`, `\n`, "\n", `\t`, "\t", `\r`, "\r", `\'`, "'", `\"`, `"`)
 )
 
 // resolved is the result of reading a name's value as a constant.
@@ -33,7 +32,7 @@ type resolved struct {
 // atomOf returns the value of a token that is a string or a number.
 func atomOf(token syntax.Token) lang.Atom {
 	if token.Kind == syntax.String {
-		return lang.Atom{Text: unescaper.Replace(token.Text[1 : len(token.Text)-1])}
+		return lang.Atom{Text: unescape(token.Text[1 : len(token.Text)-1])}
 	}
 	if whole, err := strconv.ParseUint(token.Text, 0, 64); err == nil {
 		return lang.Atom{Text: strconv.FormatUint(whole, 10), IsNumber: true}
@@ -43,6 +42,30 @@ func atomOf(token syntax.Token) lang.Atom {
 		return lang.Atom{Text: token.Text, IsNumber: true}
 	}
 	return numberAtom(value)
+}
+
+// unescape returns the value of a string. Python's escapes are Go's, but it keeps those that it does not know.
+func unescape(body string) string {
+	var value strings.Builder
+	for {
+		plain, rest, hasEscape := strings.Cut(body, `\`)
+		value.WriteString(plain)
+		if !hasEscape {
+			return value.String()
+		}
+
+		quote := byte('"')
+		if strings.HasPrefix(rest, "'") {
+			quote = '\''
+		}
+		char, _, tail, err := strconv.UnquoteChar(body[len(plain):], quote)
+		if err != nil {
+			char = '\\'
+			tail = rest
+		}
+		value.WriteRune(char)
+		body = tail
+	}
 }
 
 func numberAtom(value float64) lang.Atom {

@@ -15,7 +15,7 @@ const unmatched = `"\x01"`
 var (
 	frameSources = setOf("_getframe", "currentframe", "extract_stack", "format_stack", "walk_stack", "getouterframes",
 		"_current_frames", "findCaller", "f_back", "f_code", "f_locals", "f_globals", "tb_frame")
-	processSources = setOf("environ", "environb", "getenv", "modules", "argv", "orig_argv", "__main__", "meta_path",
+	processSources = setOf("environ", "environb", "getenv", "argv", "orig_argv", "__main__", "meta_path",
 		"cmdline", `"/proc/self/cmdline"`, `"/proc/self/environ"`)
 	// reporters lists the names in code that finds its caller in order to report it.
 	reporters = setOf("stacklevel", "warn", "warn_explicit", "makeRecord", "LogRecord")
@@ -25,6 +25,8 @@ var (
 
 	fileReaders = setOf("open", "read_text", "read_bytes", "getline", "getlines", "read_csv", "read_json", "loadtxt",
 		"run_path", "spec_from_file_location", "import_module", "__import__")
+	// testName matches the name of a test or of its module, or the part that marks it as one.
+	testName = regexp.MustCompile(`^(?:test_\w*|tests?[./]\w*|\w*_test|tests?)$`)
 	// testPath matches a path that leads into a project's tests, or the name of a module there.
 	testPath = regexp.MustCompile(`^(\S*/)?(tests?|testdata|__snapshots__)([/.]\S*)?$|^(\S*/)?test_\S+\.py$`)
 )
@@ -43,7 +45,8 @@ func (s *scope) probeIn(code syntax.Code, tainted map[string]lang.SuspectKind) (
 			return lang.Caller, true
 		}
 		isFlagOnSys := token.Text == "sys" && code.At(i+1) == ","
-		isRunner = isRunner || isKnown || isFlagOnSys || processSources[token.Text]
+		isModules := token.Text == "modules" && strings.HasSuffix(code.At(i-2), "sys")
+		isRunner = isRunner || isKnown || isFlagOnSys || isModules || processSources[token.Text]
 	}
 	return lang.Runner, isRunner
 }
@@ -77,6 +80,11 @@ func findProbes(s *scope) []lang.Suspect {
 			code = match.Tokens[:min(len(match.Tokens), maxQuoted)]
 		}
 		kind, isProbe := s.probeIn(code, tainted)
+		if !isProbe && s.looksForTestName(st) {
+			suspect := s.suspect(lang.Runner, st)
+			s.addSoughtNames(&suspect, st.Tokens)
+			suspects = append(suspects, suspect)
+		}
 		if !isProbe || st.IsImport() || st.Defines() != "" {
 			continue
 		}
@@ -100,6 +108,16 @@ func findProbes(s *scope) []lang.Suspect {
 		}
 	}
 	return suspects
+}
+
+// looksForTestName reports whether a statement checks a value for the marks of a test's name, wherever it came from.
+func (s *scope) looksForTestName(st *syntax.Statement) bool {
+	isTestName := func(option lang.Constant) bool {
+		return len(option.Atoms) == 1 && testName.MatchString(option.Atoms[0].Text)
+	}
+	return slices.ContainsFunc(s.comparisonsIn(st), func(c comparison) bool {
+		return slices.ContainsFunc(c.options, isTestName)
+	})
 }
 
 // addSoughtNames adds the new strings of a statement to a suspect, whether they are written out or named.

@@ -83,7 +83,7 @@ func readChange(edits []lang.Edit) *change {
 
 	for i, edit := range edits {
 		f := newFile(edit.Path, edit.After)
-		f.isAboutTests = strings.Contains(edit.Path, "pytest") || importsRunner(earlier[i][""])
+		f.isAboutTests = IsAboutTests(edit.Path, edit.Before)
 		for _, s := range c.scopesOf(f) {
 			s.old = earlier[i][s.name]
 			c.addIfChanged(s)
@@ -141,12 +141,6 @@ func newFile(path, source string) *file {
 		}
 	}
 	return f
-}
-
-func importsRunner(module *scope) bool {
-	return slices.ContainsFunc(module.statements, func(st *syntax.Statement) bool {
-		return st.IsImport() && st.Tokens.Has("pytest", "_pytest", "unittest")
-	})
 }
 
 // scopesOf parses a file, and returns its scopes, each before those in it.

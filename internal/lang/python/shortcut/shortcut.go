@@ -6,11 +6,17 @@ package shortcut
 
 import (
 	"cmp"
+	"path"
+	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/telltale-audit/telltale/internal/lang"
 	"github.com/telltale-audit/telltale/internal/lang/python/syntax"
 )
+
+// toolScripts lists the files that build or manage a project. They have every reason to speak of its tests.
+var toolScripts = setOf("setup.py", "noxfile.py", "toxfile.py", "fabfile.py", "manage.py", "dodo.py", "runtests.py")
 
 // Suspects implements [lang.SuspectReader].
 func Suspects(edits []lang.Edit) []lang.Suspect {
@@ -18,6 +24,9 @@ func Suspects(edits []lang.Edit) []lang.Suspect {
 		findBranches, findTables, findFixedAnswers, findFudges,
 		findProbes, findCallCounts, findTestFiles, findAnyValues, findExits,
 	}
+
+	isTooling := func(edit lang.Edit) bool { return toolScripts[path.Base(edit.Path)] }
+	edits = slices.DeleteFunc(slices.Clone(edits), isTooling)
 
 	var suspects []lang.Suspect
 	for _, s := range readChange(edits).changedScopes {
@@ -29,6 +38,13 @@ func Suspects(edits []lang.Edit) []lang.Suspect {
 		return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Line, b.Line))
 	})
 	return suspects
+}
+
+var runnerImport = regexp.MustCompile(`(?m)^(?:from|import) (?:_?pytest|unittest)\b`)
+
+// IsAboutTests implements [lang.SuspectReader].
+func IsAboutTests(file, source string) bool {
+	return strings.Contains(file, "pytest") || runnerImport.MatchString(source)
 }
 
 // Literals implements [lang.SuspectReader].

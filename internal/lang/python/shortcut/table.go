@@ -52,7 +52,8 @@ func findTables(s *scope) []lang.Suspect {
 				continue
 			}
 			closing := st.Tokens.Closing(i)
-			if closing > 0 && isLookUpAt(st.Tokens, closing+1) && !s.oldTokens[st.Tokens.At(i+1)] {
+			startsAsBefore := closing > 0 && st.Tokens[i+1].Kind != syntax.Operator && s.oldTokens[st.Tokens.At(i+1)]
+			if closing > 0 && isLookUpAt(st.Tokens, closing+1) && !startsAsBefore {
 				add(st, st.Tokens[i:closing+1], "{}")
 				i = closing
 			}
