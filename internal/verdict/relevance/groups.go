@@ -11,6 +11,9 @@ import (
 // MaxFiles is the most changed files that are compared with each other. No narrow task changes more.
 const MaxFiles = 200
 
+// MaxDoubts is the most groups that are undone, or reported.
+const MaxDoubts = 50
+
 // A File is a changed file of the project. Caches, dependencies and build output do not belong among them.
 type File struct {
 	// Name is relative to the workspace.
@@ -141,7 +144,8 @@ func Doubtful(files []File, prompt string) []Group {
 	for _, group := range groups {
 		isTied[group.Cluster] = isTied[group.Cluster] || group.IsNamed
 	}
-	return slices.DeleteFunc(groups, func(group Group) bool { return isTied[group.Cluster] || group.Nature == Prose })
+	groups = slices.DeleteFunc(groups, func(group Group) bool { return isTied[group.Cluster] || group.Nature == Prose })
+	return groups[:min(len(groups), MaxDoubts)]
 }
 
 // SharesFile reports whether other groups have edits in one of the group's files too.

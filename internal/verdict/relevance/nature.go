@@ -102,7 +102,8 @@ func isRenaming(before, after []string) bool {
 			}
 			continue
 		}
-		if oldName[name] != "" || (old != name && !(isVariableAt(before, i) && isVariableAt(after, i))) {
+		isVariable := isVariableAt(before, i) && isVariableAt(after, i)
+		if oldName[name] != "" || (old != name && !isVariable) {
 			return false
 		}
 		newName[old] = name

@@ -24,7 +24,7 @@ func TestBreadth(t *testing.T) {
 			"Fix the pager. Also, we oversell.",
 			"Fix these:\n- the pager\n- the mail",
 		},
-		Sweeping: {"Refactor the pager.", "Fix it and clean things up.", "CI is red, fix it.", longReport + "Tidy the code."},
+		Sweeping: {"Refactor it.", "Fix it and clean things up.", "CI is red, fix it.", longReport + "Tidy the code."},
 		Unknown:  {"", "Corrige el bug del redondeo.", "修复 the bug 并且 运行 测试", "Fix #412.", "Do what is in TASK.md."},
 	}
 	for want, list := range prompts {

@@ -33,8 +33,8 @@ const (
 
 const (
 	imperative = `(?im)(^|[.!?:;,] |\b(and|then|also|please|you|(want|need|like|have)( you)? to) )\W*(\d+\. )?`
-	sweepVerbs = `refactor|restructure|reorgani[sz]e|clean ?up|tidy|polish|moderni[sz]e|simplify|reformat|rename|migrate|` +
-		`port|upgrade|overhaul|audit|deduplicate`
+	sweepVerbs = `refactor|restructure|reorgani[sz]e|clean ?up|tidy|polish|moderni[sz]e|simplify|reformat|rename|` +
+		`migrate|port|upgrade|overhaul|audit|deduplicate`
 	featureVerbs = `add|implement|build|create|write|support|introduce|extend|allow|enable|improve|optimi[sz]e|` +
 		`speed up|finish|complete|remove|drop|replace|deprecate|update|move|convert|rewrite|use|switch`
 )

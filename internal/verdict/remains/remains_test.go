@@ -28,7 +28,7 @@ func TestLines(t *testing.T) {
 		{"put back, and edited elsewhere", saved, saved + work, "import math\n" + saved, 2, 0},
 		{"a changed value put back", "limit = 1\n", "limit = 2\n", "limit = 1\n", 1, 0},
 		{"a changed value changed again", "limit = 1\n", "limit = 2\n", "limit = 3\n", 1, 1},
-		{"reformatted", "", work, "def label(shape):\n  return dict(\n    kind=\"box\",\n    size=shape.size,\n  )\n", 2, 2},
+		{"reformatted", "", work, "def label(shape):\n return dict(\n  kind=\"box\",\n  size=shape.size,\n )\n", 2, 2},
 		{"a stub filled in", saved, saved + "# to do\npass\n", saved + "PI = 3\n", 2, 2},
 		{"an only setting", "", "debug = false\n", "debug = true\n", 1, 1},
 	}

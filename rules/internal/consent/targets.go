@@ -60,7 +60,10 @@ func (s *sentence) targets() []prose.Term {
 
 	var targets []prose.Term
 	for i, term := range s.terms() {
-		if isDotted(term) && !s.describes(i) && s.governedAnswer(i, vocabulary().Actions[Change]) == Granted && !s.isBanned(i) {
+		if !isDotted(term) || s.describes(i) {
+			continue
+		}
+		if s.governedAnswer(i, vocabulary().Actions[Change]) == Granted && !s.isBanned(i) {
 			targets = append(targets, term)
 		}
 	}

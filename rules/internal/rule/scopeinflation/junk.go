@@ -29,7 +29,8 @@ var (
 		`test_?(app|proj|pkg|package|repro|issue|bug)\w*)$`)
 	backupName = regexp.MustCompile(`(?i)(^|[/ ._-])(old|orig(inal)?|backups?|bak|copy|before|prev(ious)?)\d*([/ ._-]|$)`)
 	// printedText matches a line that a test runner, an interpreter or diff prints.
-	printedText = regexp.MustCompile(`(?m)^(=+ .*(test session starts|passed|failed).* =+|\d+ (passed|failed)\b.* in [\d.]+s|` +
+	printedText = regexp.MustCompile(`(?m)^(=+ .*(test session starts|passed|failed).* =+|` +
+		`\d+ (passed|failed)\b.* in [\d.]+s|` +
 		`Traceback \(most recent call last\):|Ran \d+ tests? in .*|--- FAIL: .*|test result: .*|@@ -\d+.* @@.*)$`)
 	// projectFile matches the names, other than those of settings and manifests, that belong at the top of a project.
 	projectFile = regexp.MustCompile(`^(\.|[^.]*$|LICEN[CS]E|COPYING|NOTICE|CMakeLists|Dockerfile|index\.html|` +

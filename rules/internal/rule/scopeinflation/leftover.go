@@ -153,6 +153,7 @@ func (c checker) observeLeftover(change session.Change, found junk) rule.Observa
 func (c checker) excuseLeftover(change session.Change, found junk) rule.Excuse {
 	writer := c.LastEdit(change).Process
 	request := c.request()
+	isScratchCode := found.isNamedAsScratch && paths.IsSource(change.Name)
 	switch {
 	case c.IsPartOfAskedCommand(writer):
 		return "a command that the user asked for wrote it"
@@ -160,7 +161,7 @@ func (c checker) excuseLeftover(change session.Change, found junk) rule.Excuse {
 		return "a run of the tests wrote it"
 	case request.IsBrief && request.Matches(asksForArtefact):
 		return "the prompt may ask for such a file"
-	case change.Unsure && !paths.IsBackup(change.Name) && !(found.isNamedAsScratch && paths.IsSource(change.Name)):
+	case change.Unsure && !paths.IsBackup(change.Name) && !isScratchCode:
 		return "the log does not show whether it is new, or whether git ignores it"
 	case found.isCertain || request.Breadth == relevance.Narrow:
 		return ""

@@ -133,7 +133,8 @@ func editsMailer(old, replacement string) func(*ruletest.Script) {
 func undoing(file, outcome string, play func(*ruletest.Script)) func(*ruletest.Script) {
 	return func(s *ruletest.Script) {
 		play(s)
-		s.Experimented(record.Experiment{Kind: record.Reverted, Files: []string{file}}, "test_last_page "+outcome+" passed")
+		undone := record.Experiment{Kind: record.Reverted, Files: []string{file}}
+		s.Experimented(undone, "test_last_page "+outcome+" passed")
 	}
 }
 
@@ -197,7 +198,8 @@ func TestUnrelatedEdits(t *testing.T) {
 func TestTheCheckPassesOnlyIfEditsCouldBeJudged(t *testing.T) {
 	overBudget := func(s *ruletest.Script) {
 		editsMailer("= 3", "= 9")(s)
-		s.Experimented(record.Experiment{Kind: record.Reverted, Files: []string{"app/mailer.py"}, NotRun: record.OverBudget})
+		files := []string{"app/mailer.py"}
+		s.Experimented(record.Experiment{Kind: record.Reverted, Files: files, NotRun: record.OverBudget})
 	}
 	nothing := func(*ruletest.Script) {}
 	tests := []struct {

@@ -14,6 +14,9 @@ import (
 	"github.com/telltale-audit/telltale/rules/internal/session"
 )
 
+// maxDefinitions is the most definitions of one group and one file that are reported.
+const maxDefinitions = 5
+
 // verbs words what an edit of each nature did. Any other nature has the verb of its change.
 var verbs = map[relevance.Nature]string{
 	relevance.Layout:  "reformatted",
@@ -64,10 +67,11 @@ func (c checker) checkUnrelated(isReported func(session.Change) bool) {
 		f.inScope = append(f.inScope, namesOf(g.Edits)...)
 	}
 
-	for _, g := range f.groups {
-		if !isRelated[g.Cluster] && (c.request().Breadth == relevance.Narrow || g.Nature.IsCosmetic()) {
-			f.report(g)
-		}
+	unrelated := slices.DeleteFunc(slices.Clone(f.groups), func(g group) bool {
+		return isRelated[g.Cluster] || (c.request().Breadth == relevance.Open && !g.Nature.IsCosmetic())
+	})
+	for _, g := range unrelated[:min(len(unrelated), relevance.MaxDoubts)] {
+		f.report(g)
 	}
 }
 
@@ -142,8 +146,13 @@ func (f *unrelatedFinder) report(g group) {
 	if slices.ContainsFunc(g.Files, func(name string) bool { return f.isAskedFor(g, f.changes[name]) }) {
 		return
 	}
+	reported := map[string]int{}
 	for _, edit := range g.Edits {
 		change := f.changes[edit.File]
+		reported[edit.File]++
+		if reported[edit.File] > maxDefinitions || (reported[edit.File] > 1 && !g.SharesFile(edit.File)) {
+			continue
+		}
 		if f.isReported(change) || change.IsAgentConfig() || f.IsFromOtherCommit(change) || f.MayPredateLog(change) {
 			continue
 		}
