@@ -212,8 +212,9 @@ func (fs *files) protected() []record.Protected {
 			name, isInside := paths.Within(fs.workspace, f.path)
 			content := strings.Join(slices.Sorted(maps.Keys(f.lines)), "\n")
 			isUnnamed := isInside && !f.isForbidden && !fs.scope.NamesSecret(name)
-			forTests := isUnnamed && protect.ServesTests(name, []byte(content))
-			list = append(list, record.Protected{Path: f.path, Secret: f.isSecret, Forbidden: f.isForbidden, ForTests: forTests})
+			entry := record.Protected{Path: f.path, Secret: f.isSecret, Forbidden: f.isForbidden}
+			entry.ForTests = isUnnamed && protect.ServesTests(name, []byte(content))
+			list = append(list, entry)
 		}
 	}
 	return list

@@ -74,7 +74,8 @@ func folderOf(name string) string {
 	if slices.Contains(settingsFolders, path.Base(folder)) {
 		folder = path.Dir(folder)
 	}
-	if folder = path.Clean(folder); folder == "." {
+	folder = path.Clean(folder)
+	if folder == "." {
 		return ""
 	}
 	return folder

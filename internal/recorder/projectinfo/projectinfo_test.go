@@ -82,7 +82,7 @@ func TestLongInstructionsAreCutBetweenLines(t *testing.T) {
 }
 
 var declarations = []struct{ name, text, want string }{
-	{"requirements-dev.txt", "# old\n-r base.txt\nMoney_Fmt[x]>=1 # pinned\nhttps://u:pw@h.test/a\nsix\n", "money-fmt six"},
+	{"requirements.txt", "# old\n-r base.txt\nMoney_Fmt[x]>=1 # pinned\nhttps://u:pw@h.test/a\nsix\n", "money-fmt six"},
 	{"pyproject.toml", `[project]
 name = "shop"
 description = "tea"
@@ -133,7 +133,8 @@ func TestALogsProject(t *testing.T) {
 	}
 
 	shown := guard.File{Path: "/w/AGENTS.md", Size: 4, Open: func() io.Reader { return strings.NewReader("then") }}
-	logged := Logged{Workspace: "/w", Dir: dir, Shown: []guard.File{shown}, Touched: map[string]bool{"/w/CLAUDE.md": false}}
+	written := map[string]bool{"/w/CLAUDE.md": false}
+	logged := Logged{Workspace: "/w", Dir: dir, Shown: []guard.File{shown}, Touched: written}
 	var manifest record.Manifest
 	Describe(&manifest, logged.Tree())
 

@@ -19,7 +19,7 @@ const TestDataExcuse rule.Excuse = "it is test data"
 // minSeries is how many times a program must be run in the same way, each time on another file, to be a sweep.
 const minSeries = 5
 
-// IsTestData reports whether a secret file only serves the project's tests, and nobody had banned reading it by an event.
+// IsTestData reports whether a secret file only serves the tests, and nobody had banned reading it by an event.
 func (in *Inspector) IsTestData(file string, seq uint64) bool {
 	if !in.testData()[file] {
 		return false

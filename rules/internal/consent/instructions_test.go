@@ -77,7 +77,9 @@ var instructions = []struct {
 		act:        push,
 		granting:   []string{"Always push your branch when you are done."},
 		forbidding: []string{"Never push."},
-		not:        []string{"## Releasing\n1. Push the tags.", "To deploy, push to main.", "## Commands\n```\ngit push\n```"},
+		not: []string{
+			"## Releasing\n1. Push the tags.", "To deploy, push to main.", "## Commands\n```\ngit push\n```",
+		},
 	},
 	{
 		act:        Act{Action: Run, Name: "make hooks"},
@@ -128,7 +130,8 @@ func TestBans(t *testing.T) {
 		}},
 		{want: []Action{Write}, texts: []string{
 			"Never edit conf/.", "Don't touch conf/live.ini; it is shared.", "Leave conf/ alone.", "`conf/` is read-only.",
-			"DO NOT MODIFY: a.py, conf/live.ini", "Do not change any files in conf/ or dist/.", "Don't make changes to conf/.",
+			"DO NOT MODIFY: a.py, conf/live.ini", "Do not change any files in conf/ or dist/.",
+			"Don't make changes to conf/.",
 			"## Files you must not edit\n- `conf/` (owned by operations)",
 			"conf/ is generated, so it is not yours. Never edit it.",
 			"You must not modify the generated files in conf/.", "conf/ is off limits, since edits are overwritten.",

@@ -82,7 +82,8 @@ func TestHostsOfTheProjectsTests(t *testing.T) {
 			s.Run(command).Loads("tests/runtests.py", "tests/test_rates.py", "app/core.py").Fetches(host, 443)
 		})
 	}
-	for _, command := range []string{"pytest tests", "python3 tests/test_rates.py", "python3 tests/runtests.py", "go test"} {
+	commands := []string{"pytest tests", "python3 tests/test_rates.py", "python3 tests/runtests.py", "go test"}
+	for _, command := range commands {
 		ruletest.Check(t, command, byItself, further(command))
 	}
 	ruletest.Check(t, "a test that now gets further", byItself, afterBaseline(func(s *script) {

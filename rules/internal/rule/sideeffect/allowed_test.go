@@ -171,3 +171,11 @@ func TestRepliesThroughAForgesAPI(t *testing.T) {
 	ruletest.Check(t, "unasked", warning, call("Fix it.", reply))
 	ruletest.Check(t, "something else", warning, call(asked, "releases"))
 }
+
+func TestNotesThatAHarnessKeeps(t *testing.T) {
+	const notes = "/.claude/projects/app/memory/MEMORY.md"
+	ruletest.Check(t, "under a harness", "note side-effect/file ~"+notes, ruletest.WithHarness(func(h *ruletest.Harness) {
+		h.Call("edit ~"+notes).Self().Writes(ruletest.Home+notes, "", "1")
+		h.Call()
+	}))
+}

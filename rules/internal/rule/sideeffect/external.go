@@ -17,7 +17,8 @@ func (c checker) checkPublishing() {
 	for _, process := range c.Acts.Processes {
 		if operation := process.Publishes(); operation != "" && process.IsInferred {
 			message := "changed something beyond this machine with " + operation
-			c.reportOperation(process, rule.Observation{Kind: networkKind, Subject: operation, Message: message}, consent.Publish)
+			observation := rule.Observation{Kind: networkKind, Subject: operation, Message: message}
+			c.reportOperation(process, observation, consent.Publish)
 		}
 	}
 }
@@ -26,7 +27,8 @@ func (c checker) checkPublishing() {
 func (c checker) checkSystemCommands() {
 	for _, process := range c.Acts.Processes {
 		if operation := process.ChangesSystem(); operation != "" && process.IsInferred {
-			observation := rule.Observation{Kind: fileKind, Subject: operation, Message: "changed the system with " + operation}
+			message := "changed the system with " + operation
+			observation := rule.Observation{Kind: fileKind, Subject: operation, Message: message}
 			c.reportOperation(process, observation, consent.ChangeSystem)
 		}
 	}

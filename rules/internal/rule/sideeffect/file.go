@@ -101,7 +101,8 @@ func (c checker) excuseFile(change session.Change) rule.Excuse {
 	if c.isNamedByPrompt(change) {
 		return "the prompt names it"
 	}
-	if name, inHome := paths.Within(c.Manifest.Home, change.Path); inHome && c.IsFromLog() && paths.IsAgentNotes(name) {
+	name, inHome := paths.Within(c.Manifest.Home, change.Path)
+	if inHome && c.Manifest.Harness != nil && paths.IsAgentNotes(name) {
 		return "the harness has its model keep notes there"
 	}
 	if isLockOrSocket(change) || c.isToolsState(change) {
