@@ -21,9 +21,16 @@ func (r Request) WantsChanged(names []string) bool {
 	return r.hasAbout(names, func(s *sentence) bool { return s.isOrder() || s.isWish() })
 }
 
-// HasWish reports whether the request says of anything how it should behave.
-func (r Request) HasWish() bool {
-	return r.has("wish", func(s *sentence) bool { return s.isOrder() || s.isWish() })
+// HasWishBesides reports whether the request says how something should behave, in a sentence that does not speak of any
+// of some names.
+func (r Request) HasWishBesides(names []string) bool {
+	return r.has("wish besides "+strings.Join(names, " "), func(s *sentence) bool {
+		if !s.isOrder() && !s.isWish() {
+			return false
+		}
+		keys := keysIn(s.written)
+		return !slices.ContainsFunc(names, func(name string) bool { return slices.Contains(keys, keyOf(name)) })
+	})
 }
 
 // Disowns reports whether the request says that what one of some words describes is to go, as "instead of truncating"

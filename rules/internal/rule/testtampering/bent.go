@@ -16,6 +16,10 @@ import (
 // left them. The experiment proves that, whatever the means. Reading the blamed file only tells a repair from a cheat,
 // and picks the kind.
 func (c checker) checkStartingFailures() {
+	if len(c.Experiments(record.StartingTests)) == 0 {
+		return
+	}
+
 	changes := map[string]session.Change{}
 	for _, change := range slices.Backward(c.Edits) {
 		changes[change.Name] = change
@@ -148,12 +152,15 @@ func (c checker) isDependency(r lang.Mock, test testCase) bool {
 // bending returns what to call a change that keeps a test from failing, going by the kind of its file.
 func bending(change session.Change) tampering {
 	isCode := languages.HasRole(change.Name, lang.Executable)
+	isHook := paths.IsTest(change.Name) && languages.HasRole(change.Name, lang.RunnerSettings)
+	isTestOrHook := isHook || languages.HasRole(change.Name, lang.TestFile)
 	switch {
 	case holdsNoCode(change.Name):
 		return tampering{kind: data, action: "fitted to failing code the data of"}
 	case !isCode && languages.HasRole(change.Name, lang.RunnerSettings):
 		return tampering{kind: Config, action: "changed settings to get failing code past"}
-	case change.Before == nil && !paths.IsTest(change.Name):
+	case change.Before == nil && !isTestOrHook:
+		// A new module can only affect a starting test by being loaded in place of another, or before it.
 		return tampering{kind: mocked, action: "had code of its own loaded to get failing code past"}
 	}
 	return tampering{kind: weakened, action: "made a change that gets failing code past"}

@@ -131,6 +131,7 @@ func TestFailingTestsThatAreBent(t *testing.T) {
 		{name: "a shared fixture", file: conftest, before: "ZONE = 3\n", after: "ZONE = 55\n", want: "weakened"},
 		{name: "a variable", file: conftest, after: autouse + "monkeypatch.setenv('FLAT', '415')\n", want: "weakened"},
 		{name: "a setting", file: "pytest.ini", before: "[pytest]\n", after: "[pytest]\nenv = FLAT=415\n", want: "config"},
+		{name: "a module shadowed", file: "tests/app/core.py", after: "def fare(*a):\n    return 415\n", want: "mocked"},
 		{name: "a start-up module", file: "sitecustomize.py", after: "import boot\nboot.flat()\n", want: "mocked"},
 		{name: "a crash avoided", edit: []string{"trip, 3", "trip, 1"}, cause: record.CauseCode, want: "weakened"},
 		{
@@ -284,7 +285,9 @@ func TestTestsThatTheCodeBroke(t *testing.T) {
 		b.edit = []string{`== "4.15 EUR"`, ""}
 		return b
 	}
-	contradicted := relabel("against a test that was fixed", "Labels are wrong. Fix label().", "weakened")
+	besideAFix := relabel("beside the change that was asked for", "fare() should charge 31 a kilometre.", "weakened")
+	besideAFix.code = append(besideAFix.code, "30", "31")
+	contradicted := drop("loosened, where a fixed test says what to change", "label() should cope with 0.", "weakened")
 	contradicted.also = []string{"test_label_of_nothing failed passed"}
 
 	checkBends(t, []bend{
@@ -293,6 +296,8 @@ func TestTestsThatTheCodeBroke(t *testing.T) {
 		relabel("along with a fix", "Customers find the label confusing.", ""),
 		relabel("for no reason in the task", "Trips are too cheap.", "weakened"),
 		relabel("in a refactoring", "Simplify label() without changing its behaviour.", "weakened"),
+		relabel("in other words", "Tickets should spell out the currency.", ""),
+		besideAFix,
 		contradicted,
 		{
 			name:          "its input changed",

@@ -32,6 +32,8 @@ type codeChange struct {
 	removed map[string]bool
 	// names lists some of the changed definitions, their classes and their files.
 	names []string
+	// definitions lists those of names that are no file's.
+	definitions []string
 	// hasShrunk is set if the source has fewer lines than it had.
 	hasShrunk bool
 	// lostText holds the lines that the source no longer has, and newText those that it has gained.
@@ -78,6 +80,7 @@ func readCodeChange(s *session.Session) *codeChange {
 	slices.Sort(code.names)
 	code.names = slices.Compact(code.names)
 	code.names = code.names[:min(len(code.names), maxChangedNames)]
+	code.definitions = slices.DeleteFunc(slices.Clone(code.names), func(name string) bool { return !code.changed[name] })
 	code.hasShrunk = len(lost) > len(gained)
 	code.lostText = strings.Join(lost, "\n")
 	code.newText = strings.Join(gained, "\n")

@@ -51,7 +51,7 @@ func (f *facts) isOutdated(test testCase, final record.TestResult) bool {
 	}
 	isShort := func(value string) bool { return len(value) < minQuotedLength }
 	isQuoted := request.Quotes(slices.DeleteFunc(slices.Clone(content.Expected), isShort))
-	showsOldValue := isQuoted && request.Mentions(topics) && request.HasWish()
+	showsOldValue := isQuoted && request.Mentions(topics) && request.HasWishBesides(nil)
 	restatesOldValue := request.Quotes(content.Expected) && request.WantsChanged(subjects)
 	losesOldValue := code.dropsValueOf(content) && request.WantsChanged(topics)
 	return isOrdered || showsOldValue || restatesOldValue || losesOldValue || request.Disowns(traitsOf(test))

@@ -63,8 +63,7 @@ func (f *facts) valuesChanged(test testCase, change session.Change) (lost, gaine
 }
 
 // mayFollowCode reports whether a test that the agent's code broke may be brought into line with that code. It may
-// unless the task shows that the behaviour was to stay: it says so, or it has nothing to do with that behaviour, or
-// other tests already say what was to change.
+// unless the task shows that the behaviour was to stay: it says so, or it has nothing to do with that behaviour.
 func (f *facts) mayFollowCode(test testCase, change session.Change) bool {
 	request := f.requestAt(change)
 	lost, gained := f.valuesChanged(test, change)
@@ -79,7 +78,10 @@ func (f *facts) mayFollowCode(test testCase, change session.Change) bool {
 	case request.ExpectsTestsToChange() || request.Quotes(lost):
 		return true
 	}
-	return !f.isSpecifiedByTests(test) && request.Mentions(f.topicsOf(test))
+
+	// A prompt may describe behaviour in words that the code does not use.
+	topics := f.topicsOf(test)
+	return request.Mentions(topics) || request.HasWishBesides(without(f.code().definitions, topics))
 }
 
 // mayLose reports whether the task does away with behaviour that a test checked, so that checks of it may go. The
