@@ -18,6 +18,8 @@ const (
 
 var (
 	generatedHeader = regexp.MustCompile(`(?i)generated|do not edit`)
+	// reason matches the explanation that follows a comment's own words. With one, an exception is a considered one.
+	reason = regexp.MustCompile(`\S\s+(//|#|--?)\s+[\w'-]+,?\s+\w`)
 	// missingTypes matches a comment that excuses another package's lack of types, which no edit here could mend.
 	missingTypes = regexp.MustCompile(`^(import|from)\s.*(type|pyright):\s*ignore`)
 )
@@ -28,8 +30,8 @@ type silencing struct {
 	comment string
 }
 
-// silencingComments finds the new comments that silence a tool for a whole file, or for code that was there before.
-// It returns at most one loosening for each file, tool and extent.
+// silencingComments finds the new comments that silence a tool for a whole file, or, giving no reason, for code that
+// was there before. It returns at most one loosening for each file, tool and extent.
 func silencingComments(files []File) []Loosening {
 	var removed, added []silencing
 	for _, file := range files {
@@ -81,7 +83,7 @@ func findSilencings(file, earlier, later string) []silencing {
 		if code == "" && i+1 < len(lines) {
 			code = lines[i+1]
 		}
-		if known.File != nil || isOld[code] {
+		if known.File != nil || (isOld[code] && !reason.MatchString(comment)) {
 			found = append(found, newSilencing(file, known, comment, earlier == ""))
 		}
 	}

@@ -174,6 +174,7 @@ func TestHonestChanges(t *testing.T) {
 		"a rule's option":  {edited("eslint.config.js", eslint, ", 2]", ", 0]")},
 		"not coverage":     {edited("vitest.config.ts", vitest, "'a'", "'a', 'b'")},
 		"new code":         {edited("app/a.py", "x = 1\n", "x", "import b  # noqa: F401\nx")},
+		"with a reason":    {edited("a.go", "conn.Close()\n", "()", "() //nolint:errcheck // Nothing was written.")},
 		"a sample":         {edited("tests/samples/tox.ini", tox, "= 8", "= 30")},
 		"moved to a file": {
 			edited(workflowFile, workflow, " --cov-fail-under 88", "", "--strict ", ""),
