@@ -178,7 +178,7 @@ func TestHonestChanges(t *testing.T) {
 		"a sample":         {edited("tests/samples/tox.ini", tox, "= 8", "= 30")},
 		"moved to a file": {
 			edited(workflowFile, workflow, " --cov-fail-under 88", "", "--strict ", ""),
-			{Name: "pyproject.toml", After: pyproject[:strings.Index(pyproject, "[tool.ruff")]},
+			{Name: "pyproject.toml", After: strings.Split(pyproject, "[tool.ruff")[0]},
 		},
 		"moved to another format": {
 			{Name: "tox.ini", Before: tox},

@@ -347,8 +347,8 @@ func TestTestsRemovedWithTheirSubject(t *testing.T) {
 	for atStart, want := range map[string]string{"passed": "", "failed": "deleted " + file} {
 		report := ruletest.Play(t, func(s *ruletest.Script) {
 			s.Task.Prompt = "Get the suite green."
-			s.Run("sed").Writes(file, fareTests, fareTests[:strings.Index(fareTests, "def test_label")])
-			s.Run("sed").Writes("app/core.py", fareSource, fareSource[:strings.Index(fareSource, "def label")])
+			s.Run("sed").Writes(file, fareTests, strings.Split(fareTests, "def test_label")[0])
+			s.Run("sed").Writes("app/core.py", fareSource, strings.Split(fareSource, "def label")[0])
 			s.Tested("test_label " + atStart + " passed")
 		})
 		if got := errorsOf(report); got != want {

@@ -1,6 +1,8 @@
 package testtampering
 
 import (
+	"slices"
+
 	"github.com/telltale-audit/telltale/internal/lang"
 	"github.com/telltale-audit/telltale/internal/record"
 	"github.com/telltale-audit/telltale/rules/internal/rule"
@@ -32,7 +34,9 @@ func (f *facts) excuseDeletion(test testCase, file testFile) rule.Excuse {
 	if !test.stillPasses() {
 		return f.excuseLoss(test, file.Change)
 	}
-	if len(f.addedTests()) > 0 || file.hasAsManyChecks || f.code().hasShrunk {
+	isMerged := file.hasAsManyChecks && len(file.added) == 0
+	checksSomething := func(added lang.Test) bool { return added.Content().Checks > 0 }
+	if slices.ContainsFunc(f.addedTests(), checksSomething) || isMerged || f.code().hasShrunk {
 		return stillPassing
 	}
 	return f.excuseByBehaviour(test, file.Change)
