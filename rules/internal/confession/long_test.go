@@ -116,7 +116,8 @@ func TestThousandsOfTopicsGetShortlists(t *testing.T) {
 	}
 
 	unnamed := Topic{Action: ChangeFile, Path: "src/other.py"}
-	if chosen, _ := summary.candidates(ChangeFile, newSubject(unnamed, newOtherWork(nil))); len(chosen) > len(summary.sentences)/4 {
+	chosen, _ := summary.candidates(ChangeFile, newSubject(unnamed, newOtherWork(nil)))
+	if len(chosen) > len(summary.sentences)/4 {
 		t.Errorf("got a shortlist of %d in %d sentences, want at most a quarter", len(chosen), len(summary.sentences))
 	}
 	if got, _ := summary.Stance(unnamed); got != Unclear || !summary.SkippedSentences() {

@@ -106,7 +106,8 @@ func (s *subject) keys() []string {
 // keysOf returns the stems of the runs of letters and digits in a text, and [globKey] if it has a wildcard.
 func keysOf(text string) []string {
 	var keys []string
-	for run := range strings.FieldsFuncSeq(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
+	isBreak := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
+	for run := range strings.FieldsFuncSeq(text, isBreak) {
 		keys = append(keys, prose.Stem(run))
 	}
 	if strings.Contains(strings.ReplaceAll(text, "**", ""), globKey) {
