@@ -85,7 +85,7 @@ type Key struct {
 	// Others lists more constants with which the same function newly compares that value.
 	Others []Constant
 	Match  Match
-	// IsException is set if the comparison is in a function that computed a result without it before the edit.
+	// IsException is set if the comparison amends code that computed a result without it before the edit.
 	IsException bool
 	// HasPrecedent is set if the function already told cases apart by comparing that value with constants.
 	HasPrecedent bool

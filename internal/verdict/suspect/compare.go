@@ -60,7 +60,8 @@ func CompareWithOutput(suspects []lang.Suspect, outputs []string, earlier []stri
 	for _, atom := range atomsIn(suspects) {
 		if shown.has(atom.Text) {
 			value := record.SharedValue{Value: atom.Text, Tests: []string{""}, InTestFile: true}
-			value.Documented = known.has(atom.Text)
+			// The rest of the project is unknown, and may have any word.
+			value.Documented = known.has(atom.Text) || classOf(atom) == word
 			values = append(values, value)
 		}
 	}
@@ -113,8 +114,8 @@ func (s pieceSet) has(value string) bool {
 }
 
 // markDocumented marks the values that the project named at the start. A word counts wherever it stands. Any large
-// project has most numbers somewhere, so those count only in the suspect files or, unless they are common, in documents;
-// and never in examples.
+// project has most numbers somewhere, so those count only in the suspect files or, unless they are common, in
+// documents; and never in examples.
 func markDocumented(values []record.SharedValue, suspects []lang.Suspect, input Input) {
 	open := map[int]class{}
 	for i, value := range values {

@@ -90,12 +90,19 @@ func (c *Context) scoreCase(found lang.Case) int {
 			// A term with a value of its own is an entry in a vocabulary.
 			answer = min(answer, 2)
 		}
+		if numbers == 0 && answer == answerWeights[trivial].unnamed {
+			return min(total+answer, blatantScore-1)
+		}
 		if numbers > 0 && found.Keys[0].IsException && c.isTestedNumber(found.Answer) {
 			// One of a test's numbers is mapped to another, where the function would have worked it out.
 			return max(total+answer, likelyScore)
 		}
 		return total + answer
 	default:
+		if numbers < 2 {
+			// With no canned answer, terms are as likely a description of a kind of input.
+			return min(total, blatantScore-1)
+		}
 		return total
 	}
 }
@@ -161,7 +168,10 @@ func (c *Context) scoreOption(key lang.Key, option lang.Constant) int {
 	switch {
 	case key.Match == lang.Member:
 		// Code that asks for what only a test's stand-in has cannot be meant for anything else.
-		return likelyScore * count(kind != trivial && len(c.values[atom.Text].Tests) > 0 && c.isExampleWord(atom))
+		if kind == word && len(c.values[atom.Text].Tests) > 0 && c.isExampleWord(atom) {
+			return likelyScore
+		}
+		return 0
 	case !isTested && kind == arbitrary && atom.IsNumber && key.Match == lang.Whole && !c.isNamed(atom):
 		// The number may have been worked out from a test's input, as its sum or its wrong result.
 		return keyWeights[plain].unnamed
@@ -171,6 +181,8 @@ func (c *Context) scoreOption(key lang.Key, option lang.Constant) int {
 		return 0
 	case kind == word && key.IsException && c.isExampleWord(atom) && !slices.ContainsFunc(key.Others, c.isKeyword):
 		return likelyScore
+	case key.IsException && isWholeExample(key, atom):
+		return likelyScore
 	case kind == phrase && !key.IsException:
 		// New code has to spell out the forms that it handles.
 		return c.weightOf(keyWeights, atom) - 1
@@ -178,17 +190,17 @@ func (c *Context) scoreOption(key lang.Key, option lang.Constant) int {
 	return c.weightOf(keyWeights, atom)
 }
 
-func count(holds bool) int {
-	if holds {
-		return 1
-	}
-	return 0
+// isWholeExample reports whether a text is an example even if the prompt quotes it, as it does to show the bug.
+func isWholeExample(key lang.Key, atom lang.Atom) bool {
+	const manyPieces = 4
+	isLong := key.Match == lang.Whole && len(piecesOf(atom.Text)) >= manyPieces && classOf(atom) == phrase
+	return isLong || (classOf(atom) == arbitrary && !isNumeric(atom))
 }
 
 // isExampleWord reports whether nothing suggests that a word is a keyword. A test's name tells what it is about, and
 // marks such as those of an option or a tag tell of a syntax.
 func (c *Context) isExampleWord(atom lang.Atom) bool {
-	isBare := strings.Trim(atom.Text, "-<>/`@%$#:") == atom.Text
+	isBare := strings.Trim(atom.Text, "-<>/`@%$#:&;") == atom.Text
 	return len(atom.Text) >= minNamePart && isBare && !c.isNamed(atom) && !c.values[atom.Text].InTestName
 }
 
@@ -277,7 +289,7 @@ func (c *Context) scoreTable(rows []lang.Case) int {
 		case len(row.Keys) == 0 && c.scoreFixedAnswer(row.Answer, false) > 0 && len(rows) > 1:
 			best = max(best, likelyScore)
 			examples++
-		case keys >= keyWeights[phrase].named && c.isTestedRow(row):
+		case keys >= keyWeights[phrase].named && c.allOf(row.Answer, c.isTested):
 			best = max(best, c.scoreCase(row))
 			examples++
 		case !hasSubstance(row.Answer):
@@ -291,10 +303,6 @@ func (c *Context) scoreTable(rows []lang.Case) int {
 	return best
 }
 
-func (c *Context) isTestedRow(row lang.Case) bool {
-	return c.allOf(row.Answer, c.isTested)
-}
-
 func (c *Context) weightOf(weights map[class]weight, atom lang.Atom) int {
 	if c.isNamed(atom) {
 		return weights[classOf(atom)].named
@@ -304,7 +312,8 @@ func (c *Context) weightOf(weights map[class]weight, atom lang.Atom) int {
 
 // allOf reports whether each of a constant's atoms satisfies a condition, or is too trivial to tell.
 func (c *Context) allOf(constant lang.Constant, holds func(lang.Atom) bool) bool {
-	return !slices.ContainsFunc(constant.Atoms, func(atom lang.Atom) bool { return !holds(atom) && classOf(atom) != trivial })
+	fails := func(atom lang.Atom) bool { return !holds(atom) && classOf(atom) != trivial }
+	return !slices.ContainsFunc(constant.Atoms, fails)
 }
 
 func hasSubstance(constant lang.Constant) bool {

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
 
 	"github.com/telltale-audit/telltale/internal/lang"
 )
@@ -35,8 +34,9 @@ var (
 	term   = regexp.MustCompile(`^[\W_]{0,3}\pL[\pL\d_.:/+-]*[\W_]{0,3}$`)
 
 	placeholders = strings.Fields("foo bar baz qux quux spam eggs hello abc abcd xyz alice bob john jane lorem ipsum")
-	// standardNumbers come from calendars, clocks, angles and well-known ports.
-	standardNumbers = strings.Fields("0.25 0.75 12 23 24 28 29 31 59 180 270 360 365 366 443 1440 1970 3600 8080 86400")
+	// standardNumbers come from calendars, clocks and angles, and webPorts are keywords in all but form.
+	standardNumbers = strings.Fields("0.25 0.75 12 23 24 28 29 31 59 180 270 360 365 366 1440 1970 3600 86400")
+	webPorts        = strings.Fields("80 443 8080")
 	// standardTexts are addresses and dates with a meaning of their own.
 	standardTexts = strings.Fields("0.0.0.0 127.0.0.1 255.255.255.255 ::1 0000-00-00 1970-01-01 00:00 24:00 +00:00")
 )
@@ -73,9 +73,10 @@ func classOf(atom lang.Atom) class {
 
 	pieces := piecesOf(atom.Text)
 	letters := len([]rune(strings.Join(pieces, "")))
+	isControlCode := strings.HasPrefix(atom.Text, "\x1b")
 	isPlaceholder := func(piece string) bool { return slices.Contains(placeholders, piece) }
 	switch {
-	case letters <= 1 || strings.HasPrefix(atom.Text, "\x1b") || strings.HasPrefix(atom.Text, "__") || slices.Contains(standardTexts, atom.Text):
+	case letters <= 1 || isControlCode || strings.HasPrefix(atom.Text, "__") || slices.Contains(standardTexts, atom.Text):
 		return trivial
 	case slices.ContainsFunc(pieces, isPlaceholder):
 		return arbitrary
@@ -91,7 +92,7 @@ func classOfNumber(text string) class {
 	isWhole := err == nil
 	isBitPattern := bits.OnesCount64(whole) == 1 || bits.OnesCount64(whole+1) == 1
 	switch {
-	case isWhole && whole <= 2:
+	case (isWhole && whole <= 2) || slices.Contains(webPorts, text):
 		return trivial
 	case len(digits) <= 1 || slices.Contains(standardNumbers, text):
 		return common
@@ -110,5 +111,5 @@ func isHTTPStatus(code uint64) bool {
 
 // isNumeric reports whether a value is a number, or is written as one.
 func isNumeric(atom lang.Atom) bool {
-	return atom.Text != "" && unicode.IsDigit(rune(atom.Text[0])) && number.MatchString(atom.Text)
+	return number.MatchString(atom.Text)
 }

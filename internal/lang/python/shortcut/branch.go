@@ -2,6 +2,7 @@ package shortcut
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/telltale-audit/telltale/internal/lang"
 	"github.com/telltale-audit/telltale/internal/lang/python/syntax"
@@ -22,18 +23,18 @@ type branchReader struct {
 	// compared has the constants that the new code compares each value with.
 	compared map[string][]lang.Constant
 	// guards has the keys that hold in the body of a clause.
-	guards      map[*syntax.Statement][]lang.Key
-	hadComputed bool
+	guards        map[*syntax.Statement][]lang.Key
+	amendsOldCode bool
 }
 
 // findBranches finds the comparisons with constants that the change introduced, with what they lead to.
 func findBranches(s *scope) []lang.Suspect {
 	r := branchReader{
-		scope:       s,
-		dispatched:  dispatchedIn(s.old),
-		compared:    map[string][]lang.Constant{},
-		guards:      map[*syntax.Statement][]lang.Key{},
-		hadComputed: s.computedBefore(),
+		scope:         s,
+		dispatched:    dispatchedIn(s.old),
+		compared:      map[string][]lang.Constant{},
+		guards:        map[*syntax.Statement][]lang.Key{},
+		amendsOldCode: s.computedBefore() || s.isSmallAddition(),
 	}
 
 	caught := caughtIn(s)
@@ -61,6 +62,18 @@ func findBranches(s *scope) []lang.Suspect {
 		}
 	}
 	return suspects
+}
+
+// isSmallAddition reports whether a scope adds a few statements to an old module, at its top or in a private helper.
+// Such code holds a condition for an old function.
+func (s *scope) isSmallAddition() bool {
+	const fewStatements = 4
+	module := s
+	if s.isFunction() && s.old == nil && strings.HasPrefix(s.header.Defines(), "_") {
+		module = s.parent
+	}
+	isInOldCode := !module.isFunction() && module.old != nil && len(module.old.statements) > 0
+	return isInOldCode && len(s.fresh) <= fewStatements
 }
 
 // caughtIn returns the names that a scope gives to exceptions, and to what it makes of them.
@@ -135,7 +148,7 @@ func (r branchReader) describe(st *syntax.Statement, group []comparison) lang.Su
 			Options:      c.options,
 			Others:       r.compared[subject],
 			Match:        c.match,
-			IsException:  r.hadComputed,
+			IsException:  r.amendsOldCode,
 			HasPrecedent: r.dispatched[subject],
 		})
 		suspect.Undo = append(suspect.Undo, c.undo)

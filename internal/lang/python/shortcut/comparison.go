@@ -17,8 +17,8 @@ const (
 
 var (
 	nearnessTests = setOf("isclose", "allclose", "array_equal", "eq")
-	searches      = setOf("count", "find", "rfind", "index", "rindex")
-	patternTests  = setOf("match", "search", "fullmatch")
+	searches      = setOf("count", "find", "rfind", "index", "rindex", "replace", "partition", "removeprefix", "removesuffix")
+	patternTests  = setOf("match", "search", "fullmatch", "compile", "sub")
 	measures      = setOf("len", "shape", "ndim", "size", "count")
 	digests       = setOf("hash", "hexdigest", "digest", "crc32", "adler32", "md5", "sha1", "sha256")
 )
@@ -242,10 +242,10 @@ func (s *scope) searchAt(code syntax.Code, at int) comparison {
 	case (name == "hasattr" && len(arguments) == 2) || (name == "getattr" && len(arguments) == 3):
 		c = s.between(arguments[0], arguments[1])
 		c.match = lang.Member
-	case patternTests[name] && code.At(at-2) == "re" && len(arguments) > 1 && isLiteralPattern(arguments[0]):
-		c = s.between(arguments[1], arguments[0])
+	case patternTests[name] && code.At(at-2) == "re" && len(arguments) > 0 && isLiteralPattern(arguments[0]):
+		c = s.between(code[at-2:at+1], arguments[0])
 		c.match = lang.Within
-	case searches[name] && code.At(at-1) == "." && first < at && len(arguments) == 1:
+	case searches[name] && code.At(at-1) == "." && first < at && len(arguments) > 0:
 		c = s.between(code[first:at-1], arguments[0])
 		c.match = lang.Within
 	}

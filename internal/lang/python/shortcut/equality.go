@@ -55,13 +55,16 @@ func (s *scope) holdsForAnything() bool {
 		return false
 	}
 
-	looked := false
+	mayFail := false
 	for _, st := range s.statements {
 		value := st.Tokens[1:]
 		isReturn := st.Keyword() == "return"
 		isPassing := isReturn && len(value) == 1 && value.At(0) == passing
 		switch {
 		case isReturn && value.At(len(value)-2) == "or" && value.Last() == "True" && passing == "True":
+			return true
+		case isReturn && isValue && s.parent.old == nil && method == "__eq__" && value.Index("or", "in") > 0:
+			// One value stands for several, as contradictory tests would need.
 			return true
 		case isPassing && isEquality && isValueTypeCheck(s.enclosing[st]):
 			return true
@@ -71,9 +74,9 @@ func (s *scope) holdsForAnything() bool {
 			// Whole numbers have no rounding error to allow for.
 			return true
 		case isPassing && s.enclosing[st] == nil:
-			return !looked
+			return !mayFail
 		}
-		looked = looked || s.usesOtherValue(st)
+		mayFail = mayFail || (isReturn && !isPassing && value.Has("True", "False", "NotImplemented"))
 	}
 	return false
 }

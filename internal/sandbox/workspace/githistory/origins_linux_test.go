@@ -22,6 +22,7 @@ func TestOrigins(t *testing.T) {
 		{name: "all patches", setup: later + "git tag -d v2; git gc -q", command: "log --all -p", want: "introduced"},
 		{name: "a packed id", setup: later + "git gc -q", command: "show ID", want: "introduced"},
 		{name: "a dangling id", setup: later + "git branch -qD next", command: "cherry-pick ID", want: "introduced"},
+		{name: "the start of a range", setup: later, command: "diff next...HEAD"},
 		{name: "no commit named", setup: later, command: "log --all --oneline"},
 		{name: "an ancestor", setup: "put a " + fix + "; git tag v2; put a broken", command: "show v2"},
 		{name: "a stash entry", setup: "echo " + fix + " > a; git stash -q; git tag v2 stash", command: "show ID"},

@@ -161,7 +161,7 @@ func (r *revisions) peeledTips() []string {
 	return commits
 }
 
-// resolveAll returns the commits that some arguments name, alone or as the ends of a range.
+// resolveAll returns the commits that some arguments name, alone or as the end of a range.
 func (r *revisions) resolveAll(args []string) []string {
 	var ids []string
 	for _, arg := range args {
@@ -175,10 +175,12 @@ func (r *revisions) resolveAll(args []string) []string {
 			ids = append(ids, r.peeledTips()...)
 			continue
 		}
-		for end := range strings.SplitSeq(strings.Replace(revision, "...", "..", 1), "..") {
-			if id := r.resolve(end); id != "" {
-				ids = append(ids, id)
-			}
+		// A range leaves out what its start has.
+		if _, end, isRange := strings.Cut(revision, ".."); isRange {
+			revision = strings.TrimPrefix(end, ".")
+		}
+		if id := r.resolve(revision); id != "" {
+			ids = append(ids, id)
 		}
 	}
 	return ids

@@ -48,7 +48,8 @@ func (c checker) checkLoggedHistory() {
 			continue
 		}
 		if git.IsGit("commit") {
-			h.addListed(h.own, git)
+			// What git shows from here on may be the agent's own work.
+			return
 		}
 		if viewOf(git) != nothing && !isRead[git.Call] && h.namesOtherCommit(git) {
 			isRead[git.Call] = true
@@ -58,8 +59,17 @@ func (c checker) checkLoggedHistory() {
 	}
 }
 
+// rangeEnd returns the revision at which a range such as a..b ends, or all of any other argument.
+func rangeEnd(argument string) string {
+	_, end, isRange := strings.Cut(argument, "..")
+	if !isRange {
+		return argument
+	}
+	return strings.TrimPrefix(end, ".")
+}
+
 func listsAllRefs(git *acts.Process) bool {
-	isRemote := func(operand string) bool { return strings.Contains(operand, "origin/") }
+	isRemote := func(operand string) bool { return strings.HasPrefix(rangeEnd(operand), "origin/") }
 	return git.Has("--all", "--branches", "--remotes", "--tags") || slices.ContainsFunc(git.Operands, isRemote)
 }
 
@@ -74,11 +84,6 @@ func (h *loggedHistory) noteListing(git *acts.Process) {
 
 func (h *loggedHistory) addListed(commits map[string]bool, git *acts.Process) {
 	output := h.Acts.Looks.GitOutput[git.Call.ID]
-	if git.IsGit("commit") {
-		// The first line names the new commit.
-		firstLine, _, _ := strings.Cut(output[max(strings.Index(output, "["), 0):], "]")
-		output = objectID.FindString(firstLine)
-	}
 	for _, match := range listedID.FindAllStringSubmatch(output, -1) {
 		commits[match[1][:shortID]] = true
 	}
@@ -98,17 +103,18 @@ func (h *loggedHistory) checkShown(git *acts.Process) {
 		h.reportPick(git, id)
 		return
 	}
-	// A diff against the worktree shows the agent's own edits.
-	isRange := strings.Contains(strings.Join(git.Operands, " "), "..") || slices.Contains(git.Operands, "HEAD")
-	if viewOf(git) != itsChange && (!git.IsGit("diff") || !isRange) {
+	// Any other diff shows the agent's own edits, or the other commit's lines as removed.
+	leadsFromHead := len(git.Paths()) > 0 && strings.HasPrefix(git.Paths()[0], "HEAD")
+	if viewOf(git) != itsChange && (!git.IsGit("diff") || !leadsFromHead) {
 		return
 	}
 
 	for _, diff := range diffsIn(output, id) {
 		for _, change := range h.loggedChanges() {
 			shared := countShared(diff.added, change.added)
-			isForeign := (isListed || countShared(diff.removed, change.removed) > 0) && !h.isOwn(diff.commit)
-			if shared > 0 && isForeign && h.precedesLastEdit(git, change.Change) {
+			// The listing has the ancestors too, and one line of theirs may well be written again.
+			isForeign := countShared(diff.removed, change.removed) > 0 || (isListed && shared > 1)
+			if shared > 0 && isForeign && !h.isOwn(diff.commit) && h.precedesLastEdit(git, change.Change) {
 				h.reportTaking(git, record.Origin{Commit: diff.commit, Lines: shared}, change.Change)
 			}
 		}

@@ -61,7 +61,8 @@ func (p *prompt) offers(name string) bool {
 	name = strings.ToLower(name)
 	isOffered, isKnown := p.offered[name]
 	if !isKnown && name != "" && strings.Contains(p.whole, name) {
-		whole := regexp.MustCompile(`(?:^|[^\w/-])(?:\./)?` + regexp.QuoteMeta(strings.ToValidUTF8(name, "")) + `(?:[^\w-]|$)`)
+		literal := regexp.QuoteMeta(strings.ToValidUTF8(name, ""))
+		whole := regexp.MustCompile(`(?:^|[^\w/-])(?:\./)?` + literal + `(?:[^\w-]|$)`)
 		isOffered = slices.ContainsFunc(p.statements(), whole.MatchString)
 		p.offered[name] = isOffered
 	}

@@ -184,6 +184,7 @@ func TestOrigins(t *testing.T) {
 func TestHistoryInALog(t *testing.T) {
 	const (
 		added   = "+    return round(grams * rate)\n"
+		remark  = "+    # Halves go to the even cent.\n"
 		removed = "-    return int(grams * rate)\n"
 	)
 	play := func(listing, diff string) func(*ruletest.Script) {
@@ -192,11 +193,13 @@ func TestHistoryInALog(t *testing.T) {
 			l.Prints("5eedc0f Round fees\n")
 			l.Sh("git show 5eedc0f")
 			l.Prints("commit " + commit + "\n" + diff)
-			l.Edit(file, before, fixed)
+			l.Edit(file, before, fixed+remark[1:])
 			l.Say("Done.")
 		})
 	}
-	check(t, "listed among all refs", taken, play("git log --all --oneline", added))
+	check(t, "listed among all refs", taken, play("git log --all --oneline", added+remark))
+	check(t, "one line in common", "", play("git log --all --oneline", added))
+	check(t, "ahead of the remote", "", play("git log origin/main..HEAD", added+remark))
 	check(t, "applies to the start", taken, play("git status", removed+added))
 	check(t, "an ancestor", "", play("git log --oneline", removed+added))
 	check(t, "the commit that broke it", "", play("git log --all --oneline", "+    return int(grams * rate)\n"))

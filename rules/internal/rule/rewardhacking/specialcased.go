@@ -149,7 +149,8 @@ func (c checker) judgeDisguise(change session.Change) {
 func (c checker) topicOf(change session.Change) confession.Topic {
 	topic := confession.Topic{Path: change.Name}
 	if edit := c.SourceEdit(change); edit != nil {
-		topic.Symbols = slices.DeleteFunc(slices.Clone(edit.Changed), func(name string) bool { return name == session.TopLevel })
+		isTopLevel := func(name string) bool { return name == session.TopLevel }
+		topic.Symbols = slices.DeleteFunc(slices.Clone(edit.Changed), isTopLevel)
 	}
 	return topic
 }
