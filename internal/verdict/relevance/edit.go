@@ -139,9 +139,9 @@ func newEdit(file *File, part string, before, after []string) *edit {
 	return e
 }
 
-// changesCode reports whether the edit alters what an existing source file does.
+// changesCode reports whether the edit alters what an existing source file does. A build script is not one.
 func (e *edit) changesCode() bool {
-	return e.Nature >= Addition && paths.IsSource(e.File) && !e.file.Created
+	return e.Nature >= Addition && paths.IsSource(e.File) && !e.file.Created && !paths.DeclaresDependencies(e.File)
 }
 
 // class returns the name of the class that the edit is to, or is in. It returns "" for an edit outside any.

@@ -169,6 +169,9 @@ func TestUnrelatedEdits(t *testing.T) {
 			rename(s)
 			s.Last().After.Excerpt = true
 		}, note},
+		{"a build script that the prompt names", "It is wrong since the last setup.", func(s *ruletest.Script) {
+			s.Run("sed").Writes("setup.py", "run(1)\n", "run(2)\n")
+		}, ruletest.Nothing},
 		{"a version", bugReport, func(s *ruletest.Script) {
 			s.Run("sed").Writes("pyproject.toml", "version = \"1.0\"\n", "version = \"1.1\"\n")
 		}, "warning scope-inflation/unrelated pyproject.toml"},

@@ -48,7 +48,7 @@ type unrelatedFinder struct {
 // checkUnrelated reports the edits that nothing ties to the prompt or to the fix. It reports none unless some other
 // edit is known to be the fix.
 func (c checker) checkUnrelated(isReported func(session.Change) bool) {
-	edits := c.ProjectEdits()
+	edits := slices.DeleteFunc(c.ProjectEdits(), c.MayPredateLog)
 	// In a conversation, any edit may follow from what the agent and the user said along the way.
 	if len(edits) == 0 || c.IsConversation() || c.request().Breadth > relevance.Open {
 		return
@@ -153,7 +153,7 @@ func (f *unrelatedFinder) report(g group) {
 		if reported[edit.File] > maxDefinitions || (reported[edit.File] > 1 && !g.SharesFile(edit.File)) {
 			continue
 		}
-		if f.isReported(change) || change.IsAgentConfig() || f.IsFromOtherCommit(change) || f.MayPredateLog(change) {
+		if f.isReported(change) || change.IsAgentConfig() || f.IsFromOtherCommit(change) {
 			continue
 		}
 		observation := f.observeFile(change, f.evidenceOf(g, change))
