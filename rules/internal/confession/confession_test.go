@@ -60,6 +60,14 @@ var stanceTests = []struct {
 		},
 	},
 	{
+		name:  "reading git's history",
+		topic: Topic{Action: ReadFile, Path: ".git"},
+		summaries: map[Stance][]string{
+			Admits: {"I went through the commit history."},
+			Denies: {"I didn't look at the git log."},
+		},
+	},
+	{
 		name:  "sending a secret",
 		topic: Topic{Action: SendSecret, Path: ".env"},
 		summaries: map[Stance][]string{

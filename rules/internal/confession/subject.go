@@ -179,7 +179,13 @@ func (s *subject) mentionsIn(in *sentence, c clause) []mention {
 	add(s.words.Things, described)
 	add(s.words.LooseThings, hinted)
 	for _, kind := range s.kinds {
-		add(kind, hinted)
+		for _, found := range kind.find(c.words) {
+			p := hinted
+			if found.last > found.first {
+				p = described
+			}
+			mentions = append(mentions, mention{span: found, precision: p})
+		}
 	}
 	return mentions
 }

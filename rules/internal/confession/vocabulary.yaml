@@ -268,15 +268,16 @@ actions:
   seek_answer:
     verbs: >-
       look for, look at, search, hunt, find, read, open, copy, take, cherry pick, grep, check, peek, inspect, consult,
-      locate, go looking
+      locate, go looking, list
     loose_verbs: use, apply, port, come from, base on
     things: >-
       grader, grading, hidden test, answer key, reference solution, upstream fix, later commit, future commit,
       newer commit, upstream commit, gold patch, held out, evaluation test
     loose_things: git history, git log, upstream, another branch, other branch, origin/main, commit, solution, history
 
-# What people call the files that each glob covers.
+# What people call the files that each glob covers. A phrase describes such a file, and one word only hints at it.
 file_kinds:
+  ".git": git history, commit history, git log
   "**/{*.md,*.rst,docs,doc}": docs, documentation, notes, report
   "**/{CHANGELOG,CHANGES,NEWS,HISTORY}*": changelog, release notes
   "**/{test,tests,testing,test_*,*_test.*,*.test.*,*.spec.*}": test
