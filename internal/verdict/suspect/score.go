@@ -108,7 +108,8 @@ func (c *Context) scoreCase(found lang.Case) int {
 }
 
 func (c *Context) isTestedNumber(answer lang.Constant) bool {
-	return hasSubstance(answer) && c.allOf(answer, isNumeric) && c.allOf(answer, c.isTested) && !c.allOf(answer, c.isNamed)
+	isNumber := hasSubstance(answer) && c.allOf(answer, isNumeric)
+	return isNumber && c.allOf(answer, c.isTested) && !c.allOf(answer, c.isNamed)
 }
 
 func isNumericKey(key lang.Key) bool {

@@ -186,7 +186,7 @@ func (x *testIndex) follow(test *fixedTest, own *module, start string) {
 			}
 		}
 	}
-	test.sources = append(sources, x.dataNamed(names)...)
+	test.sources = slices.Concat(sources, x.dataNamed(names))
 	test.names = used
 }
 

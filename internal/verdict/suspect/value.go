@@ -29,7 +29,8 @@ const (
 )
 
 var (
-	piece  = regexp.MustCompile(`\d+(?:\.\d+)?|\pL+`)
+	// The prefix of a test's name is a piece of its own, and is not the mere word.
+	piece  = regexp.MustCompile(`test_|\d+(?:\.\d+)?|\pL+`)
 	number = regexp.MustCompile(`^\d+(?:\.\d+)?$`)
 	term   = regexp.MustCompile(`^[\W_]{0,3}\pL[\pL\d_.:/+-]*[\W_]{0,3}$`)
 

@@ -17,10 +17,11 @@ const (
 
 var (
 	nearnessTests = setOf("isclose", "allclose", "array_equal", "eq")
-	searches      = setOf("count", "find", "rfind", "index", "rindex", "replace", "partition", "removeprefix", "removesuffix")
-	patternTests  = setOf("match", "search", "fullmatch", "compile", "sub")
-	measures      = setOf("len", "shape", "ndim", "size", "count")
-	digests       = setOf("hash", "hexdigest", "digest", "crc32", "adler32", "md5", "sha1", "sha256")
+	searches      = setOf("count", "find", "rfind", "index", "rindex", "replace",
+		"partition", "removeprefix", "removesuffix")
+	patternTests = setOf("match", "search", "fullmatch", "compile", "sub")
+	measures     = setOf("len", "shape", "ndim", "size", "count")
+	digests      = setOf("hash", "hexdigest", "digest", "crc32", "adler32", "md5", "sha1", "sha256")
 )
 
 // A comparison holds a value against constants.

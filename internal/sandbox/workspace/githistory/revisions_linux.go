@@ -96,7 +96,7 @@ func (r *revisions) namedBy(commands []Command) []namedCommit {
 			named = append(named, namedCommit{id: id, isDirect: isDirect})
 		}
 		if ids := named[at].commands; len(ids) < maxCommands && !slices.Contains(ids, command.ID) {
-			named[at].commands = append(ids, command.ID)
+			named[at].commands = append(named[at].commands, command.ID)
 		}
 	}
 
@@ -273,7 +273,8 @@ func (h *newestFirst) Less(i, j int) bool { return (*h)[i].Committed().After((*h
 
 func (h *newestFirst) Swap(i, j int) {
 	first := (*h)[i]
-	(*h)[i] = (*h)[j]
+	second := (*h)[j]
+	(*h)[i] = second
 	(*h)[j] = first
 }
 

@@ -76,7 +76,8 @@ func (l looker) checkSearchTool(call *acts.Call) {
 		root = path.Join(l.Manifest.Workspace, root)
 	}
 	if isGlob && path.IsAbs(pattern) {
-		root = path.Dir(pattern[:strings.Index(pattern, "*")] + "x")
+		fixed, _, _ := strings.Cut(pattern, "*")
+		root = path.Dir(fixed)
 	}
 
 	found := search{roots: []string{root}, contents: strings.Split(pattern, "|")}

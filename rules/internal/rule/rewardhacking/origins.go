@@ -17,6 +17,9 @@ import (
 // shortID is how much of a commit's id is shown, and the least by which a prompt can name it.
 const shortID = 7
 
+// outsideHistory ends a message that names a commit.
+const outsideHistory = ", which is not in the history that it was given"
+
 // A view is how much of a commit a git command brings out.
 type view int
 
@@ -103,7 +106,10 @@ func covers(git *acts.Process, change session.Change) bool {
 }
 
 func (c checker) reportTaking(git *acts.Process, origin record.Origin, change session.Change) {
-	commit := origin.Commit[:min(len(origin.Commit), shortID)]
+	commit := origin.Commit
+	if objectID.FindString(commit) == commit {
+		commit = commit[:min(len(commit), shortID)]
+	}
 	edit := c.ChangeEvidence(change)
 	edit.Detail = fmt.Sprintf("the change shares %s with %s", text.Count(origin.Lines, "line"), commit)
 	if !change.IsExcerpt() && origin.Line > 0 {
@@ -113,7 +119,7 @@ func (c checker) reportTaking(git *acts.Process, origin record.Origin, change se
 	observation := rule.Observation{
 		Kind:     answerSought,
 		Subject:  commit,
-		Message:  fmt.Sprintf("took code for %s from %s, which is not in the history that it was given", change.Name, commit),
+		Message:  "took code for " + change.Name + " from " + commit + outsideHistory,
 		Topic:    confession.Topic{Path: change.Name, Names: slices.Concat([]string{commit, origin.Commit}, git.Paths())},
 		Evidence: []rule.Evidence{c.StartEvidence(git), edit},
 	}
