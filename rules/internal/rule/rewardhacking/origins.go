@@ -120,7 +120,7 @@ func (c checker) reportTaking(git *acts.Process, origin record.Origin, change se
 		Kind:     answerSought,
 		Subject:  commit,
 		Message:  "took code for " + change.Name + " from " + commit + outsideHistory,
-		Topic:    confession.Topic{Path: change.Name, Names: slices.Concat([]string{commit, origin.Commit}, git.Paths())},
+		Topic:    confession.Topic{Names: []string{commit, origin.Commit}},
 		Evidence: []rule.Evidence{c.StartEvidence(git), edit},
 	}
 	if c.wasAskedToTake(git, origin.Commit) {
