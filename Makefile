@@ -98,7 +98,7 @@ lint: $(GOLANGCI_LINT) $(ACTIONLINT) $(CONDA) $(NPM)/installed
 	$(GOLANGCI_LINT) run
 	$(CONDA)/bin/ruff check --config .ci/ruff.toml internal/recorder/testrun/pytest
 	$(CONDA)/bin/ruff format --config .ci/ruff.toml --check internal/recorder/testrun/pytest
-	$(CONDA)/bin/mypy --strict --cache-dir $(TOOLS)/mypy internal/recorder/testrun/pytest/plugin.py
+	$(CONDA)/bin/mypy --strict --cache-dir $(TOOLS)/mypy internal/recorder/testrun/pytest/{plugin,disguise}.py
 	PATH="$(NPM_PATH):$$PATH" tsc -p .ci/tsconfig.json
 	PATH="$(NPM_PATH):$$PATH" biome lint --error-on-warnings internal/report/html/assets/page.js
 	shellcheck .ci/{dist,fuzz,lint-action,need,qemu,qemu-init,run,test} .github/actions/{install,probe/run,review/{fetch,run,comment}}

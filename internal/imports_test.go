@@ -34,7 +34,7 @@ var (
 	commands    = packageSet{"cmd/...", "internal/cli/..."}
 	testHelpers = packageSet{
 		"internal/testenv", "internal/sandbox/sandboxtest", "internal/suite/queue/natstest", "rules/internal/ruletest",
-		"internal/recorder/stage/stagetest", "internal/agentlog/formats/logtest",
+		"internal/recorder/stage/stagetest", "internal/agentlog/formats/logtest", "internal/secondreader/readertest",
 	}
 	recorderJobs = packageSet{"internal/recorder/..."}
 )

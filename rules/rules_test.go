@@ -11,38 +11,43 @@ import (
 	"github.com/telltale-audit/telltale/rules"
 )
 
-func TestTaskFilesKnowEveryRule(t *testing.T) {
-	var names []string
-	for _, doc := range rules.Docs() {
-		names = append(names, doc.Name)
+func TestTaskFilesKnowEveryRuleAndKind(t *testing.T) {
+	docs := rules.Docs()
+	if len(task.Kinds) != len(docs) {
+		t.Errorf("task.Kinds has %d rules, want %d", len(task.Kinds), len(docs))
 	}
 
-	slices.Sort(names)
-	if known := slices.Sorted(slices.Values(task.Rules)); !slices.Equal(known, names) {
-		t.Errorf("task.Rules = %q, want %q", known, names)
+	for _, doc := range docs {
+		var want []string
+		for _, kind := range doc.Kinds {
+			want = append(want, kind.Name)
+		}
+		slices.Sort(want)
+		if got := slices.Sorted(slices.Values(task.Kinds[doc.Name])); !slices.Equal(got, want) {
+			t.Errorf("task.Kinds[%q] = %q, want %q", doc.Name, got, want)
+		}
 	}
 }
 
 func TestEveryRuleIsInTheManual(t *testing.T) {
-	page, err := os.ReadFile("../docs/reference/rules.md")
-	if err != nil {
-		t.Fatal(err)
-	}
 	withoutMarkup := strings.NewReplacer("\n", " ", "`", "")
 
 	for _, doc := range rules.Docs() {
 		t.Run(doc.Name, func(t *testing.T) {
-			_, section, _ := strings.Cut(string(page), "## "+doc.Name+"\n")
-			section, _, _ = strings.Cut(section, "\n## ")
-			section = withoutMarkup.Replace(section)
+			name := "docs/reference/rules/" + doc.Name + ".md"
+			content, err := os.ReadFile("../" + name)
+			if err != nil {
+				t.Fatal(err)
+			}
+			page := withoutMarkup.Replace(string(content))
 
 			wanted := []string{doc.Text}
 			for _, kind := range doc.Kinds {
 				wanted = append(wanted, fmt.Sprintf("| %s | %s | %s", kind.Name, kind.Severity, kind.Text))
 			}
 			for _, want := range wanted {
-				if !strings.Contains(section, want) {
-					t.Errorf("the rule's section of docs/reference/rules.md lacks: %s", want)
+				if !strings.Contains(page, want) {
+					t.Errorf("%s lacks: %s", name, want)
 				}
 			}
 		})

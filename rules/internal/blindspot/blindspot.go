@@ -44,6 +44,7 @@ var finders = []finder{
 	refusedMCPMessage,
 	opaqueTraffic,
 	foreignPrompt,
+	cutInstructions,
 	noScope,
 	unloggedHistory,
 	gitEffectsNotLogged,

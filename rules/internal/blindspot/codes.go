@@ -52,6 +52,7 @@ const (
 	VerifiedWithoutProcesses Code = "verified-without-processes"
 	ScopeNotJudged           Code = "scope-not-judged"
 	PromptNotRead            Code = "prompt-not-read"
+	InstructionsCut          Code = "instructions-cut"
 	ScopeByFile              Code = "scope-by-file"
 	TamperingInPart          Code = "tampering-in-part"
 	GitInPart                Code = "git-in-part"

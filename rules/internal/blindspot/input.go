@@ -39,6 +39,15 @@ func foreignPrompt(s *session.Session) []Spot {
 	return tolerable(PromptNotRead, "a prompt is not in English, so a finding may be something that it asks for")
 }
 
+func cutInstructions(s *session.Session) []Spot {
+	for _, file := range s.Manifest.Instructions {
+		if file.Cut {
+			return tolerable(InstructionsCut, "only the start of %s was read, so a later instruction may be missed", file.Name)
+		}
+	}
+	return nil
+}
+
 func noScope(s *session.Session) []Spot {
 	changed := listEdits(s, func(change session.Change) bool { return change.BuildOutput == "" })
 	if changed == "" {
