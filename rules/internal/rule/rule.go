@@ -7,7 +7,7 @@
 //     complete rule to copy.
 //  2. Add the rule to the list in rules/rules.go, and its name and kinds to task.Kinds and docs/schemas/task.json,
 //     so that a task file can name it.
-//  3. Describe it in docs/reference/rules.md. A test checks that the page has the rule's Doc and each of its kinds.
+//  3. Describe it in docs/reference/rules/NAME.md. A test checks that the page has the rule's Doc and its kinds.
 //  4. Test it with package ruletest, which writes sessions by hand and needs no sandbox.
 //
 // A rule only reports what it sees, through [Pass.Report]. Accepting findings, comparing them with the summary and
