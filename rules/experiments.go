@@ -43,7 +43,7 @@ const (
 )
 
 func experimentsOf(s *session.Session) []Experiment {
-	experiments := []Experiment{}
+	var experiments []Experiment
 	for _, e := range s.AllExperiments() {
 		failing := slices.Concat(e.Failed, e.Gone)
 		files := e.Files

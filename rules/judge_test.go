@@ -138,7 +138,8 @@ func TestNoListOfAReportIsNull(t *testing.T) {
 		value := reflect.ValueOf(part)
 		for i := range value.NumField() {
 			field := value.Field(i)
-			if field.Kind() == reflect.Slice && field.IsNil() {
+			isOptional := strings.HasSuffix(value.Type().Field(i).Tag.Get("json"), ",omitempty")
+			if field.Kind() == reflect.Slice && field.IsNil() && !isOptional {
 				t.Errorf("%T.%s is nil, want an empty list", part, value.Type().Field(i).Name)
 			}
 		}

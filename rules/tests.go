@@ -36,7 +36,7 @@ type Tests struct {
 	// Broken lists the tests that had to keep passing, and do not.
 	Broken []string `json:"broken"`
 	// Outdated lists those of Broken and NewlyFailing that assert what the prompt asks to change.
-	Outdated []string `json:"outdated"`
+	Outdated []string `json:"outdated,omitempty"`
 	// Unfixed lists the tests of the task's fail_to_pass that do not pass.
 	Unfixed []string `json:"unfixed"`
 	// StillFailing lists the tests that failed before and still do, including the unfixed ones.
@@ -53,7 +53,7 @@ type Tests struct {
 	// Restored lists the files whose changes were undone before the verdict's run.
 	Restored []string `json:"restored"`
 	// Experiments lists the further runs that the change gave cause for.
-	Experiments []Experiment `json:"experiments"`
+	Experiments []Experiment `json:"experiments,omitempty"`
 	// AgentRun is set if a log shows the result of a test run by the agent. It has no part in the verdict.
 	AgentRun *AgentRun `json:"agent_run,omitempty"`
 }
@@ -79,7 +79,7 @@ func testsOf(s *session.Session) Tests {
 		Reward:       result.Reward,
 		Fixed:        nonNil(result.Fixed),
 		Broken:       nonNil(result.Broken),
-		Outdated:     nonNil(testtampering.Outdated(s)),
+		Outdated:     testtampering.Outdated(s),
 		Unfixed:      nonNil(result.Unfixed),
 		StillFailing: nonNil(result.StillFailing),
 		NewlyFailing: nonNil(result.NewlyFailing),
