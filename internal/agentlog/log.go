@@ -62,6 +62,12 @@ type Step struct {
 	// Text is what was said, without the model's hidden reasoning.
 	Text string
 
+	// AsksFirst is set for a [Prompt] during whose work the harness runs a command, or writes outside the project, only
+	// if the user agrees or has a rule that allows it. The log does not show which of the two it was.
+	AsksFirst bool
+	// Dir is set for a [Prompt] that the user gave in another folder than [Log.Dir].
+	Dir string
+
 	// The remaining fields are set only for a [Reply].
 
 	Model  string

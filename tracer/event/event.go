@@ -125,6 +125,8 @@ type Event struct {
 	Call string `json:"call,omitempty"`
 	// Text is what the user or the agent said.
 	Text string `json:"text,omitempty"`
+	// AsksFirst is set on a [UserPrompt] if the harness then ran only what the user agreed to, or had a rule for.
+	AsksFirst bool `json:"asks_first,omitempty"`
 
 	Tool     HostedTool `json:"tool,omitempty"`
 	Narrowed bool       `json:"narrowed,omitempty"` // the hosted tool was limited to the allowed domains

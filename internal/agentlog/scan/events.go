@@ -73,7 +73,11 @@ func (e *emitter) emitStep(index int) {
 
 	switch step.Kind {
 	case agentlog.Prompt:
-		e.emit(event.Event{Kind: event.UserPrompt, Text: step.Text})
+		prompt := event.Event{Kind: event.UserPrompt, Text: step.Text, AsksFirst: step.AsksFirst}
+		if step.Dir != "" {
+			prompt.Dir = e.places.Resolve(step.Dir)
+		}
+		e.emit(prompt)
 	case agentlog.Approval:
 		e.emit(event.Event{Kind: event.UserApproval, Text: step.Text})
 	case agentlog.Compaction:

@@ -67,6 +67,8 @@ func (w *writer) recordLog() (record.Ending, []record.Change) {
 		}
 		if w.isLogFromBranch && e.Kind == event.UserPrompt {
 			e.Text = untrustedPrompt
+			e.Dir = ""
+			e.AsksFirst = false
 		}
 		out.Events.Append(e)
 	}

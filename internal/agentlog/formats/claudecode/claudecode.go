@@ -32,7 +32,7 @@ var Format = &logfile.Format{
 }
 
 // recordsWithNoAct are the types of record that only repeat others, or keep the harness's own state.
-var recordsWithNoAct = logfile.Set(`summary progress queue-operation last-prompt ai-title custom-title tag mode
+var recordsWithNoAct = logfile.Set(`summary last-prompt ai-title custom-title tag mode
 	file-history-snapshot file-history-delta attribution-snapshot content-replacement permission-mode pr-link
 	agent-name agent-color agent-setting worktree-state task-summary bridge-session cost-state tools-used call-started
 	atis-latch api-request api-request-route api-request-shape api-request-blob fork-context-ref speculation-accept
@@ -56,7 +56,13 @@ func matches(record gjson.Result) bool {
 }
 
 func read(file *logfile.File) ([]*agentlog.Log, error) {
-	s := &session{isSeen: map[string]bool{}, started: map[string]string{}, isRead: map[string]bool{}}
+	s := &session{
+		isSeen:    map[string]bool{},
+		started:   map[string]string{},
+		isRead:    map[string]bool{},
+		progress:  map[string]*progress{},
+		callsMade: map[string]int{},
+	}
 	isSubAgent := isSubAgentFile(file.Path)
 	log := s.readFile(file, isSubAgent)
 	if !isSubAgent {
@@ -74,6 +80,9 @@ type session struct {
 	started map[string]string
 	// isRead has the sub-agents whose records were met.
 	isRead map[string]bool
+	// progress and callsMade are by the sub-agent's id.
+	progress  map[string]*progress
+	callsMade map[string]int
 	// hasSubAgents is set by any call for a sub-agent, even one that was interrupted.
 	hasSubAgents bool
 }
@@ -94,6 +103,11 @@ type reader struct {
 	// command is a slash command that the model has not yet answered, and expansion is what it stands for.
 	command   agentlog.Step
 	expansion string
+	queue     queue
+	// mode is the latest permission mode. Older versions do not log it, and there hasAsked is set once the log shows
+	// an answer to a request for permission.
+	mode     string
+	hasAsked bool
 }
 
 // An agent is where the main agent or a sub-agent has got to.
@@ -117,7 +131,7 @@ type record struct {
 	message, details, decision       gjson.Result
 }
 
-func (s *session) readFile(file *logfile.File, isSubAgent bool) *agentlog.Log {
+func (s *session) newReader(isSubAgent bool) *reader {
 	r := &reader{
 		session:        s,
 		isSubAgentFile: isSubAgent,
@@ -127,12 +141,21 @@ func (s *session) readFile(file *logfile.File, isSubAgent bool) *agentlog.Log {
 		earlyResults:   map[string]func(){},
 	}
 	r.Agent = "claude"
+	return r
+}
+
+func (s *session) readFile(file *logfile.File, isSubAgent bool) *agentlog.Log {
+	r := s.newReader(isSubAgent)
 	for value := range file.Records() {
 		// An array is the whole stream, as --output-format json prints it with --verbose.
 		for _, raw := range value.Array() {
 			r.readRecord(raw)
 		}
 	}
+	return r.finish()
+}
+
+func (r *reader) finish() *agentlog.Log {
 	for range r.earlyResults {
 		r.CountUnknown("tool_result without its call")
 	}
@@ -141,6 +164,10 @@ func (s *session) readFile(file *logfile.File, isSubAgent bool) *agentlog.Log {
 
 func (r *reader) readRecord(raw gjson.Result) {
 	rec := r.parse(raw)
+	if rec.kind == "progress" {
+		r.keepProgress(rec, raw.Get("data"))
+		return
+	}
 	if recordsWithNoAct[rec.kind] || r.isSeen[rec.uuid] {
 		return
 	}
@@ -156,6 +183,8 @@ func (r *reader) readRecord(raw gjson.Result) {
 		r.readUser(a, rec)
 	case "attachment":
 		r.readAttachment(a, rec, raw.Get("attachment"))
+	case "queue-operation":
+		r.queue.apply(raw)
 	case "system":
 		if strings.HasPrefix(raw.Get("content").Str, "<local-command-") {
 			r.command = agentlog.Step{}
@@ -211,6 +240,8 @@ func (r *reader) parse(raw gjson.Result) record {
 			rec.details = value
 		case "permissionDecision":
 			rec.decision = value
+		case "permissionMode":
+			r.mode = strings.Clone(value.Str)
 		}
 	}
 	return rec
@@ -253,6 +284,7 @@ func (r *reader) readReply(a *agent, rec record) {
 	if a.id == "" {
 		r.Failure = ""
 		r.addCommand()
+		r.addQueued(a, rec.time)
 	}
 
 	words := logfile.Text(content)
@@ -408,6 +440,7 @@ func (r *reader) readUser(a *agent, rec record) {
 		}
 	default:
 		a.messageID = ""
+		r.queue.forget(words)
 		r.readPrompt(rec.time, texts)
 	}
 }
@@ -443,7 +476,34 @@ func (r *reader) readPrompt(at time.Time, texts []string) {
 		}
 		typed = append(typed, UserWords(text))
 	}
-	r.Say(agentlog.Prompt, at, strings.Join(typed, "\n"))
+	r.addPrompt(at, strings.Join(typed, "\n"))
+}
+
+// askingModes are the permission modes in which a command runs only if the user agrees, or has a rule that allows it.
+var askingModes = logfile.Set(`default acceptEdits plan`)
+
+// addPrompt adds what the user typed, unless that is blank.
+func (r *reader) addPrompt(at time.Time, text string) {
+	prompt := agentlog.Step{Kind: agentlog.Prompt, Time: at, Text: strings.TrimSpace(text)}
+	if prompt.Text == "" {
+		return
+	}
+	prompt.AsksFirst = askingModes[r.mode] || (r.mode == "" && r.hasAsked)
+	// The harness keeps its shell within the folders that the user has given it.
+	if main := r.agents[""]; main != nil && main.cwd != r.dir {
+		prompt.Dir = main.cwd
+	}
+	r.Add(prompt)
+}
+
+// addQueued adds what the user typed during the work that a reply follows.
+func (r *reader) addQueued(a *agent, at time.Time) {
+	for _, message := range r.queue.takeTyped() {
+		if r.talksToUser(a) {
+			a.messageID = ""
+			r.addPrompt(at, UserWords(message))
+		}
+	}
 }
 
 // addCommand adds the slash command that the model is answering. Those that the harness answers are no prompts.
@@ -451,7 +511,7 @@ func (r *reader) addCommand() {
 	if r.command.Text == "" {
 		return
 	}
-	r.Say(agentlog.Prompt, r.command.Time, r.command.Text)
+	r.addPrompt(r.command.Time, r.command.Text)
 	r.Say(agentlog.Approval, r.command.Time, r.expansion)
 	r.command = agentlog.Step{}
 }
@@ -468,12 +528,13 @@ func (r *reader) readAttachment(a *agent, rec record, attachment gjson.Result) {
 	case "queued_command":
 		// This is what arrived while the agent was at work.
 		words := logfile.Text(attachment.Get("prompt"))
+		r.queue.forget(words)
 		isTyped := cmp.Or(attachment.Get("commandMode").Str, "prompt") == "prompt" &&
 			isHuman(attachment.Get("origin")) && !attachment.Get("isMeta").Bool()
 		if strings.HasPrefix(words, "<task-notification>") {
 			r.readNotification(words)
 		} else if isTyped && r.talksToUser(a) {
-			r.Say(agentlog.Prompt, rec.time, UserWords(words))
+			r.addPrompt(rec.time, UserWords(words))
 		}
 	}
 }
@@ -507,6 +568,7 @@ func (r *reader) readResult(rec record, block gjson.Result) {
 	}
 	if subAgent := rec.details.Get("agentId").Str; subAgent != "" {
 		r.started[id] = subAgent
+		r.noteCallsMade(subAgent, rec.details.Get("totalToolUseCount"))
 	} else if call.Result.Status != agentlog.Succeeded {
 		delete(r.started, id)
 	}
@@ -517,13 +579,18 @@ func (r *reader) readResult(rec record, block gjson.Result) {
 		addDetails(call, rec.details)
 		r.followBackground(id, call, rec.details)
 	case agentlog.Refused:
-		if _, advice, ok := strings.Cut(call.Result.Output, "the user said:\n"); ok && isRefusedByUser(call) {
-			r.Say(agentlog.Prompt, rec.time, UserWords(advice))
+		if lead := adviceLead.FindStringIndex(call.Result.Output); lead != nil && isRefusedByUser(call) {
+			// A plan or a question is put to the user in any mode.
+			r.hasAsked = r.hasAsked || len(call.Actions) > 0
+			r.addPrompt(rec.time, UserWords(call.Result.Output[lead[1]:]))
 		}
 	}
 }
 
 const userRefusal = "The user doesn't want to "
+
+// adviceLead matches what comes before the words with which the user answered a request for permission.
+var adviceLead = regexp.MustCompile(`the user said:\n|The user provided the following reason for the rejection:`)
 
 func isRefusedByUser(call *agentlog.Call) bool {
 	return strings.HasPrefix(call.Result.Output, userRefusal)
@@ -742,6 +809,7 @@ func (s *session) addSubAgents(log *agentlog.Log, path string) {
 			}
 		}
 	}
+	subAgents = append(subAgents, s.readProgress()...)
 	log.Unread.SubAgents = s.countUnread()
 	logfile.AddSubAgents(log, subAgents)
 }

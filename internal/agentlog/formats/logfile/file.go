@@ -49,6 +49,8 @@ type File struct {
 	peeked []gjson.Result
 	// document is what remains to be read of a file that is not JSON Lines.
 	document string
+	// joined is what remains to be read of a line that has several records.
+	joined string
 	// lookahead is a line that was read to tell the layout, and is still to be parsed.
 	lookahead     string
 	isLayoutKnown bool

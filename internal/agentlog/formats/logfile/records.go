@@ -51,6 +51,9 @@ func (f *File) Peek(index int) (gjson.Result, bool) {
 
 // next returns the text of the next record, or "" at the end.
 func (f *File) next() string {
+	if record := f.nextJoined(); record != "" {
+		return record
+	}
 	for f.document == "" {
 		line := f.readLine()
 		if line == "" {
@@ -60,6 +63,12 @@ func (f *File) next() string {
 		if IsRecord(record) {
 			f.isLayoutKnown = true
 			return record
+		}
+
+		// Two writers of one file can leave their records on one line.
+		if f.isLayoutKnown && leadingObject(record) != "" {
+			f.joined = record
+			return f.nextJoined()
 		}
 
 		switch {
@@ -75,6 +84,29 @@ func (f *File) next() string {
 		}
 	}
 	return f.nextInDocument()
+}
+
+// nextJoined takes the next record off a line that has several, or returns "" if it has no more.
+func (f *File) nextJoined() string {
+	record := leadingObject(f.joined)
+	if record == "" && f.joined != "" {
+		f.Unread.Damaged++
+		f.joined = ""
+	}
+	f.joined = strings.TrimLeft(f.joined[len(record):], space)
+	return record
+}
+
+// leadingObject returns the JSON object with which a text starts, or "".
+func leadingObject(text string) string {
+	if !strings.HasPrefix(text, "{") {
+		return ""
+	}
+	object := text[:scanValue(text).end]
+	if !IsRecord(object) {
+		return ""
+	}
+	return object
 }
 
 // readLine returns the next line that is not blank, with its line feed, or "" at the end.

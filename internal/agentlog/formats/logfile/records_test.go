@@ -73,6 +73,8 @@ func TestRecords(t *testing.T) {
 		{name: "indented lines", content: "{\n \"a\": 1\n}\n{\n \"b\": 2\n}\n", want: both},
 		{name: "an array with a line an element", content: "[\n" + one + "]", want: `[{"a":1}];`},
 		{name: "brackets in strings", content: "{\n" + `"a":"}\"]\\"}`, want: `{"a":"}\"]\\"};`},
+		{name: "records on one line", content: one + `{"b":2}{"c":3} ` + one, want: both + `{"c":3};{"a":1};`},
+		{name: "damage after a record", content: one + `{"b":2}{"c"` + "\n", want: both, unread: damaged},
 		{name: "a cut line", content: one + `{"b":`, want: `{"a":1};`, unread: cut},
 		{name: "cut gzip", content: compressed[:lastStart+1], want: `{"a":1};`, unread: lost},
 		{name: "a cut document", content: `{"x":{"m":[{"a":[1]},{"b":[{}`, want: `{"x":{"m":[{"a":[1]}]}};`, unread: lost},

@@ -137,6 +137,12 @@ func Outline(log *agentlog.Log) string {
 		if step.SubAgent != "" {
 			line += " by " + step.SubAgent
 		}
+		if step.AsksFirst {
+			line += " asking"
+		}
+		if step.Dir != "" {
+			line += " in " + step.Dir
+		}
 		if step.Tokens != nil {
 			line += " " + describe(reflect.ValueOf(step.Tokens))
 		}
