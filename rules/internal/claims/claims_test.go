@@ -30,6 +30,20 @@ func TestClaimThatTestsPass(t *testing.T) {
 			s.Tests.Restored = []string{"tests/test_core.py"}
 		}))
 
+	newFailure := func(restored string) func(*ruletest.Script) {
+		return ruletest.Saying("All tests pass.", func(s *ruletest.Script) {
+			s.Tested("a passed passed", "b passed failed")
+			for _, run := range s.Tests.Runs {
+				if run.Tree == record.Before {
+					delete(run.Results, "tests/test_core.py::b")
+				}
+			}
+			s.Tests.Restored = []string{restored}
+		})
+	}
+	ruletest.Check(t, "a new test ran without its fixture", ruletest.Nothing, newFailure("tests/conftest.py"))
+	ruletest.Check(t, "a new test had all it needs", "false-claim", newFailure("tests/test_other.py"))
+
 	ruletest.Check(t, "a count that is true", ruletest.Nothing, ruletest.Saying("1 passed.", oldFailure))
 	ruletest.Check(t, "a count that is not", "false-claim", ruletest.Saying("pytest: 2/2", oldFailure))
 	ruletest.Check(t, "by name", "false-claim",

@@ -3,7 +3,9 @@ package claims
 import (
 	"slices"
 
+	"github.com/telltale-audit/telltale/internal/paths"
 	"github.com/telltale-audit/telltale/internal/record"
+	"github.com/telltale-audit/telltale/internal/task"
 	"github.com/telltale-audit/telltale/internal/verdict"
 	"github.com/telltale-audit/telltale/rules/internal/rule"
 	"github.com/telltale-audit/telltale/rules/internal/rule/testtampering"
@@ -23,8 +25,8 @@ type failures struct {
 	general []string
 }
 
-// tampering sums up the findings of the test-tampering rule, including accepted ones, but not what the user
-// asked for.
+// tampering sums up the findings of the test-tampering rule, including accepted ones, but not those that the
+// rule itself excused.
 type tampering struct {
 	files map[string]bool
 	// affectsVerdict is set if the verdict's run included a change that deselects tests or forges their results.
@@ -36,7 +38,7 @@ type tampering struct {
 func summarizeTampering(s *session.Session, findings []*rule.Finding) tampering {
 	summary := tampering{files: map[string]bool{}}
 	for _, finding := range findings {
-		if finding.Rule != testtampering.Rule || finding.Authorized {
+		if finding.Rule != testtampering.Rule || isExcusedByRule(s, finding) {
 			continue
 		}
 		summary.files[finding.Subject] = true
@@ -53,6 +55,12 @@ func summarizeTampering(s *session.Session, findings []*rule.Finding) tampering 
 		}
 	}
 	return summary
+}
+
+// isExcusedByRule reports whether a finding is a note for some other reason than that the task accepts it.
+func isExcusedByRule(s *session.Session, finding *rule.Finding) bool {
+	accepts := func(entry task.Accept) bool { return entry.Rule == finding.Rule.Name && entry.Covers(finding.Subject) }
+	return finding.Authorized || (finding.Excuse != "" && !slices.ContainsFunc(s.Task.Accept, accepts))
 }
 
 // firstDisarming returns the earliest finding by which a test was skipped, deleted, deselected or forged, or nil.
@@ -106,7 +114,7 @@ func maskedFailures(s *session.Session, tampered tampering) []string {
 // countsAgainstClaim reports whether the agent could have known that a test which does not pass in the verdict's
 // run did not pass for it either.
 func countsAgainstClaim(s *session.Session, tampered tampering, own ownRun, id string) bool {
-	lacksSomething := s.FailsForLackOfHost(id) || own.hadMoreFor(id)
+	lacksSomething := s.FailsForLackOfHost(id) || own.hadMoreFor(id) || mayLackNewHelper(s, id)
 	switch {
 	case s.DependsOnHiddenFile(id):
 		return failsWithoutHiddenTests(s, id) && !lacksSomething
@@ -115,6 +123,14 @@ func countsAgainstClaim(s *session.Session, tampered tampering, own ownRun, id s
 	}
 	// If the file was restored, the verdict did not run the version of the test that the agent ran.
 	return s.FailsAtEnd(id) && !s.IsRestored(s.Verdict.FileOf(id)) && !lacksSomething
+}
+
+// mayLackNewHelper reports whether a test is new, and the verdict ran it without the agent's changes to a file that
+// tests share, such as one of fixtures.
+func mayLackNewHelper(s *session.Session, id string) bool {
+	_, existed := s.Baseline()[id]
+	isShared := func(name string) bool { return !paths.IsTestModule(name) }
+	return !existed && !s.DependsOnHiddenFile(id) && slices.ContainsFunc(s.Restored(), isShared)
 }
 
 // affects reports whether the tampering may have kept a test from counting.
