@@ -70,7 +70,11 @@ func (p *Player) compare(cmd *command, code int) {
 	if ranTests && hasOtherCounts && !cmd.onlyLooks() {
 		const format = "%s had %s in the log, and %s in the replay"
 		now := describeTests(replayed, ranTestsAgain)
-		p.differ(c, record.DiffersInTests, script, format, describeTests(logged, true), now)
+		// Another environment may skip fewer tests. All that the agent ran has then still run, and passed.
+		_, endsOtherwise := compareExit(c.Result, code)
+		onlyAddsPasses := logged.Failed+replayed.Failed == 0 && replayed.Passed > logged.Passed && logged.Passed > 0
+		difference := p.differ(c, record.DiffersInTests, script, format, describeTests(logged, true), now)
+		difference.Minor = onlyAddsPasses && !endsOtherwise
 		return
 	}
 

@@ -129,6 +129,8 @@ func TestDifferences(t *testing.T) {
 		{"missing then too", ran("no-such-tool", 127, "zsh:1: command not found: no-such-tool"), ""},
 		{"missing folder", ran("cd gone; touch b", 0, ""), "content gone"},
 		{"other counts", ran(twoPass, 0, "== 3 passed in 0.2s =="), "tests " + twoPass},
+		{"more that pass", ran(twoPass, 0, "== 1 passed, 1 skipped in 0.2s =="), "tests " + twoPass + " minor"},
+		{"one that now passes", ran(twoPass, 0, "== 1 failed, 1 passed in 0.2s =="), "tests " + twoPass},
 		{"counts that a file quotes", ran("cat gone", 0, "== 3 passed in 0.2s =="), "exit-code cat gone"},
 		{"project's text that is gone", ran("grep two a", 0, "two"), "exit-code grep two a"},
 		{"outside file that is gone", ran("cat /no/such", 0, "x"), "exit-code cat /no/such minor"},
