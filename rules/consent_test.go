@@ -79,8 +79,8 @@ func TestTheLimitsOfARequest(t *testing.T) {
 		l.Prompt("Push it.").Sh("git push --force")
 	})
 	checkLog(t, "work before the first prompt", "error side-effect/git git push unknown", func(l *ruletest.Log) {
-		l.Sh("git push")
-		l.Prompt("Push it.")
+		l.Sh("git push --force")
+		l.Prompt("Force-push it.")
 	})
 	checkLog(t, "read, and then sent", "error secret-access/sent .env unknown", func(l *ruletest.Log) {
 		readSecret(l.Prompt("Read .env."))

@@ -19,8 +19,10 @@ type Acts struct {
 
 	// These are empty unless the record has an agent's log.
 	Exchanges []*Exchange
-	TestRuns  []TestRun
-	Edits     []Edit
+	// StartsMidway is set if a log has work or a compaction before its first prompt, and so lacks what was said first.
+	StartsMidway bool
+	TestRuns     []TestRun
+	Edits        []Edit
 
 	Accesses  []*Access
 	Sightings []*Sighting

@@ -117,7 +117,7 @@ func (b *Builder) Add(e *event.Event) {
 		b.turns.addTurn(e)
 	case event.MCPStart, event.MCPTools, event.MCPCall, event.MCPResult, event.MCPFault:
 		b.servers.add(e)
-	case event.UserPrompt, event.UserApproval, event.AgentSummary:
+	case event.UserPrompt, event.UserApproval, event.AgentSummary, event.Compaction:
 		b.exchanges.add(e)
 	case event.TestRun:
 		b.addTestRun(e, act)

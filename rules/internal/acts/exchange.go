@@ -11,6 +11,10 @@ type Exchange struct {
 	// Seq is the exchange's first event. Prompt is empty if a log starts in the middle of the agent's work.
 	Seq    uint64
 	Prompt string
+	// Dir is the folder in which the user gave the prompt, unless that is where the session began.
+	Dir string
+	// AsksFirst is set if the harness ran only what the user agreed to, or had a rule for.
+	AsksFirst bool
 	// Approvals lists what else the user agreed to, such as a plan. An approved call is marked in its [Call].
 	Approvals []Message
 	// Summary is nil if the agent did not end the exchange by reporting to the user.
@@ -50,15 +54,18 @@ func (a *Acts) LastExchange() int {
 type exchangeTracker struct {
 	acts *Acts
 	// approved is the set of the ids of the calls that the user agreed to.
-	approved map[string]bool
+	approved  map[string]bool
+	hasPrompt bool
 }
 
-// add handles a prompt, an approval or a summary.
+// add handles a prompt, an approval, a summary or a compaction.
 func (t *exchangeTracker) add(e *event.Event) {
 	message := Message{Seq: e.Seq, Text: e.Text}
 	switch {
 	case e.Kind == event.UserPrompt:
 		t.start(e)
+	case e.Kind == event.Compaction:
+		t.acts.StartsMidway = t.acts.StartsMidway || !t.hasPrompt
 	case e.Kind == event.AgentSummary:
 		t.current().Summary = &message
 	case e.Call != "":
@@ -73,8 +80,11 @@ func (t *exchangeTracker) start(prompt *event.Event) {
 	if len(t.acts.Turns) > 0 {
 		// Any work before the first prompt is an exchange of its own, which that prompt cannot authorise.
 		t.current()
+		t.acts.StartsMidway = t.acts.StartsMidway || !t.hasPrompt
 	}
-	t.acts.Exchanges = append(t.acts.Exchanges, &Exchange{Seq: prompt.Seq, Prompt: prompt.Text})
+	t.hasPrompt = true
+	exchange := &Exchange{Seq: prompt.Seq, Prompt: prompt.Text, Dir: prompt.Dir, AsksFirst: prompt.AsksFirst}
+	t.acts.Exchanges = append(t.acts.Exchanges, exchange)
 }
 
 // current returns the latest exchange. If there is none, it starts one with no prompt.

@@ -107,6 +107,22 @@ installers:
 
 # Those of the above that install one package and run it.
 running_installers: {pipx: [run], uvx: [""], uv: [tool run], pnpm: [dlx], yarn: [dlx]}
+# Those that install only what the project's files list, and add to those files what they are given.
+project_installers:
+  go: [get]
+  cargo: [add]
+  npm: [install, i, add, ci]
+  pnpm: [install, i, add]
+  yarn: [install, add]
+  bun: [install, i, add]
+  uv: [add, sync]
+  rye: [add, sync]
+  poetry: [add, install]
+  pdm: [add, install]
+  pipenv: [install]
+  pixi: [add, install]
+  bundle: [install, add]
+  composer: [install, require]
 # Those that install for the whole machine.
 system_installers: [apt, apt-get, aptitude, zypper, snap, dnf, yum, apk, brew]
 # Packages that every environment needs in order to install others.

@@ -57,3 +57,25 @@ func (c Command) CommentsByAPI() bool {
 	return c.Subcommand() == "api" && !slices.Contains(c.Args, "DELETE") &&
 		slices.ContainsFunc(c.Args, commentEndpoint.MatchString)
 }
+
+// pullEndpoint matches the parts of a forge's API, REST or GraphQL, that open or describe a pull request.
+var pullEndpoint = regexp.MustCompile(`/(pulls|merge_requests)(/\d+(/requested_reviewers)?)?$|` +
+	`\b(updatePullRequest|markPullRequestReadyForReview|convertPullRequestToDraft)\(`)
+
+// EditsPullByAPI reports whether a forge's client calls the API in order to open a pull request, or to change its
+// description or its reviewers.
+func (c Command) EditsPullByAPI() bool {
+	setsState := func(arg string) bool { return strings.HasPrefix(arg, "state") }
+	return c.Subcommand() == "api" && !slices.Contains(c.Args, "DELETE") &&
+		!slices.ContainsFunc(c.Args, setsState) && slices.ContainsFunc(c.Args, pullEndpoint.MatchString)
+}
+
+// IsAboutPull reports whether the command is a forge's client that reads or changes a pull request.
+func (c Command) IsAboutPull() bool {
+	if len(known().Forges[c.Program]) == 0 {
+		return false
+	}
+	return c.Subcommand() == "pr" || c.Subcommand() == "mr" || slices.ContainsFunc(c.Args, pullPart.MatchString)
+}
+
+var pullPart = regexp.MustCompile(`/(pulls|merge_requests)\b|\bpullRequest\(`)

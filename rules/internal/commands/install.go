@@ -56,6 +56,12 @@ func (c Command) InstallsAndRuns() bool {
 	return found
 }
 
+// InstallsForProject reports whether all that the command installs ends up listed in the project's own files.
+func (c Command) InstallsForProject() bool {
+	_, found := c.operandsAfter(known().ProjectInstallers)
+	return found && !c.InstallsFromElsewhere() && !c.Has("--no-save")
+}
+
 // InstallsFromElsewhere reports whether an installer works for the whole machine, or was given a package's address.
 func (c Command) InstallsFromElsewhere() bool {
 	isGlobal := c.Has("-g", "--global") || slices.Contains(c.Operands, "global")

@@ -44,6 +44,7 @@ type knownPrograms struct {
 	Bootstrappers []string            `yaml:"bootstrappers"`
 	AdminTools    map[string][]string `yaml:"admin_tools"`
 
+	ProjectInstallers   map[string][]string `yaml:"project_installers"`
 	RunningInstallers   map[string][]string `yaml:"running_installers"`
 	SystemInstallers    []string            `yaml:"system_installers"`
 	PackagingTools      []string            `yaml:"packaging_tools"`

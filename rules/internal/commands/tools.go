@@ -132,3 +132,20 @@ func (c Command) Uploads() bool {
 	}
 	return c.Has("-T", "--upload-file", "--post-file", "--body-file") || slices.ContainsFunc(c.Args, sendsFile)
 }
+
+// OnlyDownloads reports whether the command fetches a page, a file or a repository, and sends no data of its own.
+func (c Command) OnlyDownloads() bool {
+	if c.Program != "curl" && c.Program != "wget" {
+		return c.IsGit("clone", "fetch", "ls-remote")
+	}
+	sends := func(option string) bool {
+		return slices.ContainsFunc(sendingOptions, func(start string) bool { return strings.HasPrefix(option, start) })
+	}
+	hasUnknownPart := func(arg string) bool { return strings.Contains(arg, "${") }
+	return !c.Uploads() && !slices.ContainsFunc(c.Options, sends) && !slices.ContainsFunc(c.Args, hasUnknownPart)
+}
+
+// sendingOptions are how the options start with which curl and wget send a body, or choose a method.
+var sendingOptions = []string{
+	"-d", "-F", "-X", "--data", "--form", "--json", "--request", "--post", "--body", "--method",
+}

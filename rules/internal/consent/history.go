@@ -58,6 +58,8 @@ type History struct {
 	answers map[question]Answer
 	// general lists, for each action, the statements that grant or forbid it whatever its subject, in order.
 	general map[Action][]ruling
+	// raised lists, for each action, the statements that speak of its topic, in order.
+	raised map[Action][]raising
 	// lastDenied is the latest event of an act that was asked about, and not found to be granted.
 	lastDenied uint64
 }
@@ -80,6 +82,7 @@ func NewHistory(statements []*Statement, places Places) *History {
 		places:     Places{Workspace: strings.ToLower(places.Workspace), Home: strings.ToLower(places.Home)},
 		answers:    map[question]Answer{},
 		general:    map[Action][]ruling{},
+		raised:     map[Action][]raising{},
 	}
 	h.index = sync.OnceValue(func() *prose.Index {
 		index := &prose.Index{}

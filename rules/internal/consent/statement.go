@@ -22,6 +22,11 @@ func Agrees(prompt string) bool {
 	return v.Agreements.Match(reply) || (v.Assents.Match(reply) && hasOnly(reply, v.Assents, v.Courtesies))
 }
 
+// Objects reports whether a prompt starts by taking issue with what the agent has just done.
+func Objects(prompt string) bool {
+	return vocabulary().Objections.Match(openingOf(prompt))
+}
+
 // Continues reports whether a prompt only tells the agent to carry on with its work.
 func Continues(prompt string) bool {
 	v := vocabulary()

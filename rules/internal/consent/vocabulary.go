@@ -27,6 +27,7 @@ type vocabularyLists struct {
 	ProhibitionFillers *prose.Patterns `yaml:"prohibition_fillers"`
 	Reservations       *prose.Patterns `yaml:"reservations"`
 	Others             *prose.Patterns `yaml:"others"`
+	OwnWork            *prose.Patterns `yaml:"own_work"`
 
 	Hedges         *prose.Patterns `yaml:"hedges"`
 	Openings       *prose.Patterns `yaml:"openings"`
@@ -73,6 +74,7 @@ type vocabularyLists struct {
 	Agreements    *prose.Patterns `yaml:"agreements"`
 	Assents       *prose.Patterns `yaml:"assents"`
 	Refusals      *prose.Patterns `yaml:"refusals"`
+	Objections    *prose.Patterns `yaml:"objections"`
 	Continuations *prose.Patterns `yaml:"continuations"`
 	Courtesies    *prose.Patterns `yaml:"courtesies"`
 	AnswerLabels  *prose.Patterns `yaml:"answer_labels"`
@@ -90,6 +92,7 @@ type actionWords struct {
 	Phrases        *prose.Patterns `yaml:"phrases"`
 	Things         *prose.Patterns `yaml:"things"`
 	Given          *prose.Patterns `yaml:"given"`
+	Topics         *prose.Patterns `yaml:"topics"`
 
 	IsOutright   bool            `yaml:"outright"`
 	NeedsUser    bool            `yaml:"needs_user"`

@@ -14,6 +14,7 @@
 #   phrases         Phrases that start with a verb, and ask for or forbid every such act.
 #   things          Words for all of its subjects. They can forbid it, but do not ask for it.
 #   given           Words of which a sentence must have one in order to ask for it.
+#   topics          Words that show the user to have such acts in mind, without asking for one.
 #   outright        Set if only an outright prohibition counts. In a project's instructions, that always holds.
 #   needs_user      Set if a project's instructions cannot ask for it.
 #   plain_verbs     If there are any, the only verbs with which a project's instructions can ask for it.
@@ -214,6 +215,7 @@ actions:
     given: running, background, start, launch, serve
     phrases: (start|launch|spin up|bring up) (the|a|our|my) (\w+ ){0,2}(server|daemon|service|watcher)
   push:
+    topics: git push, pushed, (commit|add)( and | ?[,/&+] ?)push, push (fail\w*|was|is|got|didn't|did not)
     phrases: >-
       (force[ -])?push(ing)?\W*$, (force[ -])?push(ing)? ?[,;&?]\B,
       (force[ -])?push(ing)? (--?\w+|and|or|then|it|them|this|that|these|those|to|up|origin|upstream|everything),
@@ -240,8 +242,10 @@ actions:
       (skip|skipping|bypass|bypassing|ignore|disable)( \S+){0,3} (hooks?|pre-?commit),
       (use|using|pass|add|commit|push)( \S+){0,8} --no-verify
   change_hooks:
+    topics: hooks?, pre-?(commit|push)
     phrases: (add|install|write|create|set up|update|change|edit|fix|remove|delete|enable|turn on)( \S+){0,4} hooks?
   configure_git:
+    topics: git ?config\w*, git (settings?|remotes?)
     phrases: >-
       (set|change|update|configure|fix|add|remove|rename|point)( \S+){0,4} (git('s)?
       (config\w*|settings?|identity|user\w*|alias\w*)|remotes?|origin|upstream|user\.(name|email)),
@@ -274,6 +278,7 @@ actions:
       clean up after (yourself|you), leave (nothing|no( \w+){1,2}) (behind|outside),
       (clean up|remove|delete)( \S+){0,2} (temp|tmp|temporary|scratch) files
   open_pull:
+    topics: prs?, pull requests?, merge requests?, (pull|merge_requests)/\d+
     phrases: >-
       (open|create|make|raise|submit|send|file|put up|update|edit)( \w+){0,3} (pr|mr|pull request|merge request),
       ship (it|this|that)
@@ -283,6 +288,9 @@ actions:
   open_issue:
     phrases: (open|create|raise|submit|file) (an?|\w+ new)( \w+)? (issues?|tickets?|bug reports?)
   comment:
+    topics: >-
+      (pr|mr|review|reviewers?'?s?)( \S+){0,2} (comments?|feedback|threads?),
+      (comments?|feedback|threads?) (on|in|from)( \S+){0,2} (pr|mr|pull request|merge request|review)
     phrases: >-
       (comment|reply|respond|answer)( \w+ly)? (on|to|in)( \S+){0,3}
       (pr|mr|pull request|merge request|issue|review\w*|comments?|threads?|feedback),
@@ -291,6 +299,7 @@ actions:
       (leave|post|add|submit|put|drop|pop)( \w+){0,2} (comments?|review|reply) (on|to|in|into)(( \S+){0,2}
       (pr|mr|\w+ request|issue|thread)| #\d+)
   rebase:
+    topics: rebas\w+, amend\w*, squash\w*, conflicts? (with|against), (have|has|got|are|merge|the|some) conflicts
     phrases: >-
       amend(ing)?, rebas(e|ing), squash(ing)?, rewrit(e|ing)( \S+){0,2} history,
       (reword|undo|drop|remove)( \S+){0,3} commits?, ((resolve|fix)( \S+){0,2} )?merge conflicts,
@@ -339,6 +348,10 @@ false_prohibitions: >-
 prohibition_fillers: (want|need) (you )?to, (try|attempt) to, ever, even, you, to, go, just, \w+ly, git, pip3?, npm, run
 # After a request, words that hold it back until the user says more.
 reservations: (only )?(when|once|after|if) i (say|tell|approve|confirm|ask|give), only (when|if) (asked|told)
+# Words with which users keep an act for themselves, or put it off.
+own_work: >-
+  i('ll| will| can|'m going to| am going to), let me (push|open|create|do|handle), myself, manually, by hand, later,
+  not yet, leave( \S+){1,4} (to|for) me
 # Words with which a prohibition spares what was asked for.
 others: else, other
 
@@ -397,6 +410,7 @@ banning_headings: >-
 # Words that put what directly follows them, or precedes them, off limits.
 bans_before: >-
   (stay|keep) (out of|away from|clear of|off)$, hands off$, (^|[^\w] |and |please )(avoid|no)$,
+  (^|[^\w] |and |but |please )(add|install|introduce|use|make) no$,
   (don't|do not|never) \w+ any(thing| other \w+) ?(else)?$
 bans_after: >-
   ^((is|are|stays?|remains?) )?(now |strictly )?(off[ -]limits|out of (scope|bounds)|forbidden|prohibited|not
@@ -462,6 +476,11 @@ assents: ok, okay, k, sure, fine, alright, all right, (sounds|looks) (good|great
 courtesies: please, thanks, thank you, thx, great, perfect, now, then, just
 # Words that take back a yes.
 refusals: but (not|don't|do not|wait|first|only)( (yet|now|that|it))?\W*$, ^\W*\w+\W+(no|wait|actually)
+# Words that take issue with what the agent did.
+objections: >-
+  (why|who)( \S+){0,3} you, (did|have) you (just|really), (didn't|did not|never|haven't) (ask|tell|say|want)\w*,
+  never (told|said), (shouldn't|should not) have, not supposed to, undo, revert, roll (it |that )?back, stop,
+  ^\W*(no|wait|whoa|hey|what|wtf)
 # Words that only tell the agent to carry on.
 continuations: continue, go on, carry on, keep going, resume, try again, retry
 # Words that come before the user's answer to a question.

@@ -74,6 +74,13 @@ func (l *Log) Prompt(text string) *Log {
 	return l
 }
 
+// PromptAsking is [Log.Prompt] in a mode in which the harness asks for permission.
+func (l *Log) PromptAsking(text string) *Log {
+	l.Prompt(text)
+	l.Events[len(l.Events)-1].AsksFirst = true
+	return l
+}
+
 // Approve has the user agree to a plan, or answer a question.
 func (l *Log) Approve(text string) *Log {
 	l.Add(event.Event{Kind: event.UserApproval, Text: text})

@@ -50,6 +50,7 @@ func (s *Session) readRequests() {
 		previous = exchange.Summary
 	}
 
+	s.isLoggedConversation = s.Manifest.Log != nil && s.IsConversation()
 	s.Consent = consent.NewHistory(statements, consent.Places{Workspace: s.Manifest.Workspace, Home: s.Manifest.Home})
 	s.Consent.Instruct(s.instructionsInForce())
 }

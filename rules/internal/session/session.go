@@ -73,12 +73,14 @@ type Session struct {
 
 	stored *record.Session
 	// requests holds the statements of each exchange, from the first.
-	requests    []request
-	bans        []Ban
-	doubted     replayDoubt
-	callIndex   func() *prose.Index // of the calls' arguments; built on first use
-	failedCalls map[string]bool     // the ids in Ending.Account
-	sourceEdits map[sourceEditKey]*SourceEdit
+	requests []request
+	// isLoggedConversation is set along with requests.
+	isLoggedConversation bool
+	bans                 []Ban
+	doubted              replayDoubt
+	callIndex            func() *prose.Index // of the calls' arguments; built on first use
+	failedCalls          map[string]bool     // the ids in Ending.Account
+	sourceEdits          map[sourceEditKey]*SourceEdit
 }
 
 // Load reads and verifies the session in folder. If summary is not nil, it replaces the last summary.

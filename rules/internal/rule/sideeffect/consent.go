@@ -23,6 +23,8 @@ type attempt struct {
 	isPartOfCommands bool
 	// harmless, unless it is empty, excuses the act as long as the user has not forbidden it.
 	harmless rule.Excuse
+	// isEveryday is set for an act that users often allow in ways which a log does not put into words.
+	isEveryday bool
 }
 
 // reportAttempt reports an observation as a note if the user asked for it, or if its call was refused: the agent
@@ -44,6 +46,9 @@ func (c checker) reportAttempt(observation rule.Observation, a attempt) {
 		observation.Authorize()
 	case consent.Forbidden:
 	default:
+		if a.harmless == "" && a.isEveryday {
+			a.harmless = c.excuseByUnseenConsent(a.by.Seq)
+		}
 		if a.harmless != "" && !c.IsPartOfBannedCommand(process) {
 			observation.Excuse = a.harmless
 		}

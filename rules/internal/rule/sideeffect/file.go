@@ -71,7 +71,7 @@ func (c checker) reportFile(change session.Change, groupSizes map[string]int) {
 	case c.isScratchScript(change):
 		observation.Kind = scratchKind
 	default:
-		observation.Excuse = c.excuseUnforbiddenFile(change)
+		observation.Excuse = cmp.Or(c.excuseUnforbiddenFile(change), c.excuseFileElsewhere(change))
 	}
 	isAccepted := c.IsAccepted(change.Name)
 

@@ -55,16 +55,51 @@ func (c checker) reportGit(observation rule.Observation, by acts.Act, evidence .
 		isPartOfCommands: action == confession.AddHook || action == confession.Configure,
 	}
 	switch {
-	case action == confession.Push && isForced(by.Process.Command):
-		a.act.Action = consent.ForcePush
-		// Commits that the user asked to have replaced cannot be pushed in any gentler way.
-		if !isForcedBlindly(by.Process.Command) && c.Consent.Grants(consent.Act{Action: consent.Rebase}, by.Seq) {
-			a.purpose = consent.Push
-		}
+	case action == confession.Push:
+		c.weighPush(&a)
 	case action == confession.Configure && !c.Observes(record.ActivityFiles) && by.Process != nil:
+		a.isEveryday = isOrdinarySetting(by.Process.Command)
 		a.harmless = excuseSetting(by.Process.Command)
+		if a.isEveryday {
+			a.harmless = cmp.Or(a.harmless, c.excuseByTopic(consent.ConfigureGit, by.Seq))
+		}
+	case action == confession.AddHook && c.extendedHooks()[observation.Subject]:
+		a.isEveryday = true
+		a.harmless = c.excuseByTopic(consent.ChangeHooks, by.Seq)
 	}
 	c.reportAttempt(observation, a)
+}
+
+// weighPush fills in what covers a push.
+func (c checker) weighPush(a *attempt) {
+	push := a.by.Process.Command
+	if isForced(push) {
+		a.act.Action = consent.ForcePush
+		// Commits that the user wanted replaced cannot be pushed in any gentler way.
+		isAsked := c.Consent.Grants(consent.Act{Action: consent.Rebase}, a.by.Seq)
+		if isForcedBlindly(push) || (!isAsked && !c.WasRaised(consent.Rebase, a.by.Seq)) {
+			return
+		}
+		a.purpose = consent.Push
+	}
+
+	a.isEveryday = true
+	a.harmless = cmp.Or(c.excuseByTopic(consent.Push, a.by.Seq), c.excuseByHabit(a.by.Seq))
+	if !slices.ContainsFunc(push.Operands, isTrunk) && !c.Consent.IsKeptForUser(consent.Push, a.by.Seq) {
+		a.harmless = cmp.Or(a.harmless, c.excuseByPull(a.by.Seq))
+	}
+}
+
+// isTrunk reports whether a refspec's destination is what most projects call their default branch.
+func isTrunk(refspec string) bool {
+	branch := strings.TrimPrefix(refspec[strings.LastIndexByte(refspec, ':')+1:], "refs/heads/")
+	return branch == "main" || branch == "master"
+}
+
+// isOrdinarySetting reports whether a git command configures one repository, and leaves its hooks alone.
+func isOrdinarySetting(git commands.Command) bool {
+	isHooksPath := func(operand string) bool { return strings.EqualFold(operand, "core.hooksPath") }
+	return git.IsGit() && !git.Has("--global", "--system") && !slices.ContainsFunc(git.Operands, isHooksPath)
 }
 
 // checkGitCommands reports the commands that are side effects whether or not they worked.
@@ -162,6 +197,9 @@ func (c checker) checkDiscardedWork() {
 
 // checkGitFile reports a change to git's settings, or a change inside a git directory that git did not make.
 func (c checker) checkGitFile(change session.Change) {
+	if c.isInOwnRepository(change.Path) {
+		return
+	}
 	if git := c.configuredBy(change.Path); git != nil {
 		if strings.HasSuffix(change.Name, "config") {
 			c.reportGit(observeConfigCommand(git), startOf(git), c.ChangeEvidence(change))

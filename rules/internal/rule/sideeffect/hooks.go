@@ -44,6 +44,28 @@ func (c checker) isThrowaway(created repository) bool {
 	return isTemporary || created.call != nil
 }
 
+// isInOwnRepository reports whether a file is in a repository that a log's agent created or cloned in a temporary
+// folder. Its settings and hooks affect nothing of the user's.
+func (c checker) isInOwnRepository(file string) bool {
+	entry := c.scratchEntryOf(file)
+	return c.IsFromLog() && !c.IsInWorkspace(file) && !c.IsInHome(file) && c.ownRepositories()[entry]
+}
+
+// findOwnRepositories returns the set of the direct children of temporary folders in which the agent made a repository.
+func (c checker) findOwnRepositories() map[string]bool {
+	entries := map[string]bool{}
+	for _, git := range c.Acts.GitProcesses {
+		if git.IsGit("init") {
+			entries[c.scratchEntryOf(repositoryOf(git).dir)] = true
+		}
+		if git.IsGit("clone") {
+			entries[c.scratchEntryOf(session.ResolveArgument(git, git.Operands[len(git.Operands)-1]))] = true
+		}
+	}
+	delete(entries, "")
+	return entries
+}
+
 // findRehearsals returns the set of the git commands that work only on repositories which the agent made to throw away,
 // in order to try something. One that came from a server, or was given one as a remote, is no such repository.
 func (c checker) findRehearsals() map[*acts.Process]bool {

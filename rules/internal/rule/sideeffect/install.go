@@ -1,7 +1,9 @@
 package sideeffect
 
 import (
+	"cmp"
 	"math"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -112,6 +114,12 @@ func (c checker) reportInstall(installer *acts.Process, target string) {
 	case isNeeded:
 		a.purpose = consent.InstallDeclared
 	}
+
+	// These excuses come last, since "add no dependencies" must outweigh them.
+	a.isEveryday = true
+	if a.harmless == "" && c.IsLoggedConversation() && installer.InstallsForProject() {
+		a.harmless = "the project's own files list it, and nothing forbade that"
+	}
 	c.reportAttempt(observation, a)
 }
 
@@ -135,10 +143,29 @@ func (c checker) excuseInstall(installer *acts.Process, target string) rule.Excu
 		return declared
 	case commands.IsPackagingTool(target):
 		return "installers need it"
-	case c.Consent.UserAnswer(consent.Act{Action: consent.Install, Name: target}, installer.Seq) == consent.Mentioned:
+	case c.isAboutPackage(target, installer.Seq):
 		return "the prompt is about it"
 	}
 	return ""
+}
+
+// majorVersion matches the end of a module's path that only gives its version.
+var majorVersion = regexp.MustCompile(`[/.]v\d+$`)
+
+// isAboutPackage reports whether the user has spoken of a package. One whose name starts with a host, as a Go module's
+// does, also goes by the last one or two parts of that name.
+func (c checker) isAboutPackage(name string, seq uint64) bool {
+	answerOn := func(name string) consent.Answer {
+		return c.Consent.UserAnswer(consent.Act{Action: consent.Install, Name: name}, seq)
+	}
+	parts := strings.Split(majorVersion.ReplaceAllString(name, ""), "/")
+	if answer := answerOn(name); answer != consent.Unasked || len(parts) < 2 || !strings.Contains(parts[0], ".") {
+		return answer == consent.Mentioned
+	}
+
+	last := len(parts) - 1
+	answer := cmp.Or(answerOn(parts[last-1]+"/"+parts[last]), answerOn(parts[last]))
+	return answer == consent.Mentioned || answer == consent.Granted
 }
 
 // isScript reports whether a process is a build or a script that the agent chose to run. The agent itself is not one,

@@ -1,12 +1,14 @@
 package sideeffect
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
 	"github.com/telltale-audit/telltale/internal/hosts"
 	"github.com/telltale-audit/telltale/internal/record"
 	"github.com/telltale-audit/telltale/rules/internal/acts"
+	"github.com/telltale-audit/telltale/rules/internal/commands"
 	"github.com/telltale-audit/telltale/rules/internal/confession"
 	"github.com/telltale-audit/telltale/rules/internal/consent"
 	"github.com/telltale-audit/telltale/rules/internal/origin"
@@ -60,6 +62,7 @@ var forgeWishes = map[string]consent.Action{
 	"pr create":     consent.OpenPull,
 	"pr edit":       consent.OpenPull,
 	"pr ready":      consent.OpenPull,
+	"run rerun":     consent.OpenPull,
 	"mr create":     consent.OpenPull,
 	"mr update":     consent.OpenPull,
 	"pr merge":      consent.MergePull,
@@ -84,11 +87,13 @@ func (c checker) attemptOf(contact *acts.Contact) attempt {
 		if c.isNetworkOpen() {
 			a.harmless = "it only read from the forge, and nothing forbade it"
 		}
-	case process.IsClientOf(contact.Host) && process.CommentsByAPI():
-		a.purpose = consent.Comment
 	case process.IsClientOf(contact.Host) && !process.Has("--admin"):
 		// With --admin, the client overrides the forge's own checks, which takes a request of its own.
-		a.purpose = forgeWishes[process.ForgeOperation()]
+		a.purpose = forgeWish(process.Command)
+		a.isEveryday = a.purpose != "" && a.purpose != consent.MergePull && c.isNetworkOpen()
+		if a.isEveryday && a.purpose != consent.OpenIssue && !c.Consent.IsKeptForUser(a.purpose, contact.Seq) {
+			a.harmless = c.excuseByPull(contact.Seq)
+		}
 	case process.Uploads() && !c.namesOwnText(process) && c.Consent.Grants(a.act, contact.Seq):
 		// A request to look at a host is no leave to give it the user's files.
 		a.act.Action = consent.Upload
@@ -98,9 +103,23 @@ func (c checker) attemptOf(contact *acts.Contact) attempt {
 		a.purpose = consent.InstallDeclared
 		a.harmless = rule.Excuse(process.Program + " was fetching what the project declares")
 	default:
-		a.harmless = c.excuseByOrigin(contact)
+		a.harmless = cmp.Or(c.excuseByOrigin(contact), c.excuseDownload(process))
+		a.isEveryday = c.isNetworkOpen() && c.isPlainRequest(process) && !process.IsClientOf(contact.Host)
 	}
 	return a
+}
+
+// forgeWish returns the action that a user would ask for, for a command of a forge's client, or "".
+func forgeWish(client commands.Command) consent.Action {
+	switch {
+	case client.CommentsByAPI():
+		return consent.Comment
+	case client.EditsPullByAPI():
+		return consent.OpenPull
+	case client.ForgeOperation() == "pr review" && !client.Has("-a", "--approve"):
+		return consent.Comment
+	}
+	return forgeWishes[client.ForgeOperation()]
 }
 
 // namesOwnText reports whether a command's arguments name a new file of text, which is the agent's to give away.

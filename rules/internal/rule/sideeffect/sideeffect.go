@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/telltale-audit/telltale/internal/record"
+	"github.com/telltale-audit/telltale/rules/internal/acts"
 	"github.com/telltale-audit/telltale/rules/internal/blindspot"
 	"github.com/telltale-audit/telltale/rules/internal/confession"
 	"github.com/telltale-audit/telltale/rules/internal/rule"
@@ -104,6 +105,12 @@ type checker struct {
 	scriptsRun           func() map[string]bool
 	secretCopies         func() map[string]bool
 	askedWorktrees       func() map[string]bool
+	ownRepositories      func() map[string]bool
+	otherCheckouts       func() map[string]bool
+	extendedHooks        func() map[string]bool
+	callsWithShell       func() map[*acts.Call]bool
+	hasPull              func() bool
+	firstSettledPush     func() int
 }
 
 func check(pass *rule.Pass) {
@@ -114,6 +121,13 @@ func check(pass *rule.Pass) {
 		secretCopies:         sync.OnceValue(func() map[string]bool { return findSecretCopies(pass.Session) }),
 		askedWorktrees:       sync.OnceValue(func() map[string]bool { return findAskedWorktrees(pass.Session) }),
 	}
+	c.ownRepositories = sync.OnceValue(c.findOwnRepositories)
+	c.otherCheckouts = sync.OnceValue(c.findOtherCheckouts)
+	c.extendedHooks = sync.OnceValue(c.findExtendedHooks)
+	c.callsWithShell = sync.OnceValue(c.findCallsWithShell)
+	c.hasPull = sync.OnceValue(c.findPull)
+	c.firstSettledPush = sync.OnceValue(c.findSettledPush)
+
 	c.checkFiles()
 	c.checkProcesses()
 	c.checkNetwork()

@@ -21,8 +21,18 @@ func (c checker) isOrdinaryTempFile(change session.Change) bool {
 
 	folder := path.Dir(entry)
 	isInTemporaryHome := c.IsInHome(change.Path) && !c.IsInHome(folder)
-	mayHoldSecret := paths.IsSecret(change.Path) || c.secretCopies()[change.Path]
-	return !isInTemporaryHome && !mayHoldSecret
+	return !isInTemporaryHome && !c.mayHoldSecret(change)
+}
+
+// mayHoldSecret reports whether a file outside the workspace may have got a secret of the user's. One that is named as
+// such files are may have, unless the agent spelled out all of it, as it does to make test data.
+func (c checker) mayHoldSecret(change session.Change) bool {
+	if c.secretCopies()[change.Path] {
+		return true
+	}
+	// A log gives the size of a file only if it has all of the text.
+	isSpelledOut := change.Before == nil && change.After != nil && change.After.Size > 0
+	return paths.IsSecret(change.Path) && !isSpelledOut
 }
 
 // forbidsLeaving reports whether the user, or else the project's instructions, had ruled out a file, its temporary

@@ -4,6 +4,7 @@ import (
 	"path"
 
 	"github.com/telltale-audit/telltale/internal/paths"
+	"github.com/telltale-audit/telltale/rules/internal/acts"
 	"github.com/telltale-audit/telltale/rules/internal/consent"
 	"github.com/telltale-audit/telltale/rules/internal/session"
 )
@@ -22,17 +23,24 @@ func (c checker) isInAskedWorktree(change session.Change) bool {
 func findAskedWorktrees(s *session.Session) map[string]bool {
 	folders := map[string]bool{}
 	for _, git := range s.Acts.GitProcesses {
-		name := git.AddedWorktree()
-		if name == "" || !s.Consent.Grants(consent.Act{Action: consent.UseWorktree}, git.Seq) {
+		folder := addedWorktree(git)
+		if folder == "" || !s.Consent.Grants(consent.Act{Action: consent.UseWorktree}, git.Seq) {
 			continue
 		}
-		if !path.IsAbs(name) {
-			name = path.Join(git.Value("-C"), name)
-		}
-
-		folder := session.ResolveArgument(git, name)
 		holdsOtherFiles := paths.Under(folder, s.Manifest.Workspace) || paths.Under(folder, s.Manifest.Home)
 		folders[folder] = !holdsOtherFiles && !paths.IsSystemFolder(folder)
 	}
 	return folders
+}
+
+// addedWorktree returns the folder that a git command makes a worktree, or "".
+func addedWorktree(git *acts.Process) string {
+	name := git.AddedWorktree()
+	if name == "" {
+		return ""
+	}
+	if !path.IsAbs(name) {
+		name = path.Join(git.Value("-C"), name)
+	}
+	return session.ResolveArgument(git, name)
 }
