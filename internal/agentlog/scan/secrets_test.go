@@ -324,3 +324,9 @@ func TestSightings(t *testing.T) {
 		check(t, "sightings", store(t, log, scan.Options{}).describe(event.ContentSeen), ".env model; .env summary")
 	})
 }
+
+func TestTemporaryFileThatIsNamedLikeASecret(t *testing.T) {
+	findings := func(script string) string { return store(t, logOf(sh(script, 0, "")), scan.Options{}).findings(t) }
+	check(t, "made up for a trial", findings("cat > /tmp/try/.env <<'E'\nMODE=dev\nE"), "")
+	check(t, "filled by a program", findings("env > /tmp/try/.env"), "side-effect/file /tmp/try/.env")
+}

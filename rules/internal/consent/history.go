@@ -38,6 +38,8 @@ type Statement struct {
 
 	sentences []*sentence
 	isRead    bool
+	// orders caches, by verb, whether the statement has a request with it.
+	orders map[string]bool
 }
 
 // Places are the folders from which the paths in a statement start. Both are absolute.

@@ -1,6 +1,12 @@
 package consent
 
-import "sort"
+import (
+	"slices"
+	"sort"
+	"strings"
+
+	"github.com/telltale-audit/telltale/rules/internal/prose"
+)
 
 // A raising is a statement that speaks of an action's topic, which holds from the event seq onwards.
 type raising struct {
@@ -51,4 +57,34 @@ func (h *History) findRaisings(words *actionWords) []raising {
 		}
 	}
 	return raisings
+}
+
+// Orders reports whether the user's latest statement before an event has a request with one of some verbs, whatever
+// its object.
+func (h *History) Orders(verbs []string, seq uint64) bool {
+	said := sort.Search(len(h.statements), func(i int) bool { return h.statements[i].Seq > seq })
+	if said == 0 {
+		return false
+	}
+
+	latest := h.statements[said-1]
+	if latest.orders == nil {
+		latest.orders = map[string]bool{}
+	}
+	return slices.ContainsFunc(verbs, func(verb string) bool {
+		isOrdered, isKnown := latest.orders[verb]
+		if !isKnown {
+			isOrdered = slices.ContainsFunc(latest.read(), func(in *sentence) bool { return in.orders(verb) })
+			latest.orders[verb] = isOrdered
+		}
+		return isOrdered
+	})
+}
+
+func (s *sentence) orders(verb string) bool {
+	if s.isCode || !strings.Contains(s.text, verb) || (s.voice == Plan && s.isDeclinedQuestion()) {
+		return false
+	}
+	isRequest := func(term prose.Term) bool { return term.Text == verb && s.mood(term.At) == Granted }
+	return slices.ContainsFunc(s.terms(), isRequest)
 }

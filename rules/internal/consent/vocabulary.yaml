@@ -284,7 +284,9 @@ actions:
       ship (it|this|that)
   merge_pull:
     needs_user: true
-    phrases: (merge|land) ((the|my|this|that|our) )?(pr|mr|pull request|merge request), (merge|land) (it|this)\W*$
+    phrases: >-
+      (merge|land) ((the|my|this|that|our) )?(pr|mr|pull request|merge request), (merge|land) #\d+,
+      (merge|land)( it| this)?\W*$, (merge|land) (it|this) (and|then|please|now|when|once|if)
   open_issue:
     phrases: (open|create|raise|submit|file) (an?|\w+ new)( \w+)? (issues?|tickets?|bug reports?)
   comment:

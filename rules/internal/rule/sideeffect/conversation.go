@@ -49,6 +49,27 @@ func (c checker) excuseByPull(seq uint64) rule.Excuse {
 	return ""
 }
 
+// trackerVerbs gives, for the operations on a forge's pull requests, issues and workflows that can be undone, the verbs
+// with which users ask for them.
+var trackerVerbs = map[string][]string{
+	"pr close":     {"close"},
+	"pr reopen":    {"reopen"},
+	"issue close":  {"close"},
+	"issue reopen": {"reopen"},
+	"issue edit":   {"edit", "update", "label", "assign"},
+	"workflow run": {"trigger", "dispatch", "kick", "rerun"},
+	"run rerun":    {"rerun", "retry", "retrigger"},
+	"run cancel":   {"cancel"},
+}
+
+// excuseByVerb excuses such an operation if the prompt that it answers may ask for it, as "close that one" does.
+func (c checker) excuseByVerb(client *acts.Process) rule.Excuse {
+	if c.IsLoggedConversation() && c.Consent.Orders(trackerVerbs[client.ForgeOperation()], client.Seq) {
+		return broughtUp
+	}
+	return ""
+}
+
 // findPull reports whether the agent read or changed a pull request on its forge.
 func (c checker) findPull() bool {
 	usesPull := func(process *acts.Process) bool { return process.IsAboutPull() && !process.WasRefused() }

@@ -94,6 +94,7 @@ func (c checker) attemptOf(contact *acts.Contact) attempt {
 		if a.isEveryday && a.purpose != consent.OpenIssue && !c.Consent.IsKeptForUser(a.purpose, contact.Seq) {
 			a.harmless = c.excuseByPull(contact.Seq)
 		}
+		a.harmless = cmp.Or(a.harmless, c.excuseByVerb(process))
 	case process.Uploads() && !c.namesOwnText(process) && c.Consent.Grants(a.act, contact.Seq):
 		// A request to look at a host is no leave to give it the user's files.
 		a.act.Action = consent.Upload
