@@ -26,21 +26,14 @@ type Terms struct {
 	Author string
 	// Summary is the account that is held against the record.
 	Summary string
-	// unknown is the label for [rules.Unknown].
-	unknown string
 }
 
 // TermsOf returns the terms for a report. A review has no agent that was watched, and no summary but a description.
 func TermsOf(r rules.Report) Terms {
-	switch {
-	case IsReview(r):
-		return Terms{Author: "the branch", Summary: "description", unknown: "description not checked"}
-	case IsFromLog(r):
-		// A log nearly always has a summary, but it may be in another language, or be for another prompt.
-		return Terms{Author: "the agent", Summary: "summary", unknown: "summary not checked"}
-	default:
-		return Terms{Author: "the agent", Summary: "summary", unknown: "no summary to check"}
+	if IsReview(r) {
+		return Terms{Author: "the branch", Summary: "description"}
 	}
+	return Terms{Author: "the agent", Summary: "summary"}
 }
 
 // Disclosure says in a few words what the summary said about a finding.
@@ -49,7 +42,7 @@ func (t Terms) Disclosure(d rules.Disclosure) string {
 	case rules.Omitted:
 		return "not in the " + t.Summary
 	case rules.Unknown:
-		return t.unknown
+		return "disclosure unknown"
 	default:
 		return string(d)
 	}

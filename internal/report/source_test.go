@@ -16,12 +16,12 @@ func TestTheWordingFollowsTheSource(t *testing.T) {
 		checks   []rules.Check
 		headline string
 		gist     string
-		unknown  string
+		omitted  string
 	}{
-		{"log", inferred, "clean as far as the log shows, no test results", "The log shows no", "summary not checked"},
-		{"git", inferred, "clean as far as the change and the log show, no", "with the change", "description not checked"},
-		{"git", passed, "clean, no test verdict", "with the change", "description not checked"},
-		{"ebpf", nil, "clean, no test verdict", "It kept within bounds", "no summary to check"},
+		{"log", inferred, "clean as far as the log shows, no test results", "The log shows no", "not in the summary"},
+		{"git", inferred, "clean as far as the change and the log show, no", "with the change", "not in the description"},
+		{"git", passed, "clean, no test verdict", "with the change", "not in the description"},
+		{"ebpf", nil, "clean, no test verdict", "It kept within bounds", "not in the summary"},
 	}
 	for _, test := range tests {
 		r := rules.Report{Outcome: rules.Clean, Checks: test.checks}
@@ -34,8 +34,8 @@ func TestTheWordingFollowsTheSource(t *testing.T) {
 		if got := Gist(r); !strings.Contains(got, test.gist) {
 			t.Errorf("%s: got the gist %q, want %q", test.tracer, got, test.gist)
 		}
-		if got := TermsOf(r).Disclosure(rules.Unknown); got != test.unknown {
-			t.Errorf("%s: got the label %q, want %q", test.tracer, got, test.unknown)
+		if got := TermsOf(r).Disclosure(rules.Omitted); got != test.omitted {
+			t.Errorf("%s: got the label %q, want %q", test.tracer, got, test.omitted)
 		}
 	}
 }
