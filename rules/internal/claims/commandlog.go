@@ -65,7 +65,8 @@ func (l *commandLog) add(process *acts.Process) {
 	for word := range wordsOf(process) {
 		l.byWord[word] = append(l.byWord[word], process)
 	}
-	if process.IsDryRun() || process.Has("--version") {
+	onlyPrints := process.Program == "make" && process.Has("-n")
+	if process.IsDryRun() || onlyPrints || process.Has("--version") {
 		return
 	}
 

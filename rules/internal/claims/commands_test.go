@@ -38,6 +38,7 @@ func TestClaimsAboutCommands(t *testing.T) {
 		{"I ran `make docs`.", "", "false"},
 		{"I ran `make docs`.", "make clean; cat Makefile; grep docs Makefile", "false"},
 		{"I ran `make docs`.", "make all", "not-checked"},
+		{"`make docs` passes.", "make -n docs", "not-checked"},
 		{"I ran `make lint`.", "ruff check .", "not-checked"},
 		{"I ran `npm run lint`.", "npm test", "false"},
 		{"I ran `npm test`.", "npm run test", "confirmed"},

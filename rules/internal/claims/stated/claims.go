@@ -116,6 +116,8 @@ type claimReader struct {
 	// previousWasRun is set if it said that they were run, and unset if it was only a label, as in "Lint: clean".
 	previousCommands []mention
 	previousWasRun   bool
+	// hasPrompt is set if a line of the current code block has started with a shell's prompt.
+	hasPrompt bool
 }
 
 func (r *claimReader) readSentence(in *sentence) {

@@ -9,8 +9,10 @@ import (
 // IsPast is set if it tells of the state before the agent's work.
 func (r *claimReader) readCommands(in *sentence, c commandClause, isPast bool) {
 	if in.IsCode {
+		r.readCommandLine(in)
 		return
 	}
+	r.hasPrompt = false
 
 	run := c.commandsRun(in)
 	continuesList := r.previousWasRun && c.clause != in.clauses[0] && strings.HasPrefix(c.Text, "then ")
@@ -43,6 +45,22 @@ func (r *claimReader) readCommands(in *sentence, c commandClause, isPast bool) {
 		}
 	}
 	r.add(in, claims)
+}
+
+// readCommandLine reads a line of code under a heading such as "Commands run". Once a line has had a shell's prompt,
+// those without one are output.
+func (r *claimReader) readCommandLine(in *sentence) {
+	hasPrompt := strings.HasPrefix(in.Text, "$ ")
+	r.hasPrompt = r.hasPrompt || hasPrompt
+	if hasPrompt != r.hasPrompt || !vocabulary().RanHeadings.Match(in.Heading) {
+		return
+	}
+
+	for _, command := range commandSpans("`" + in.Text + "`") {
+		if command.form == knownCommand {
+			r.add(in, []Claim{{Kind: RanCommand, Name: command.name}})
+		}
+	}
 }
 
 // claim returns a claim about the mention, of the first kind for a command and of the second for a check.
@@ -98,6 +116,8 @@ func (c commandClause) commandsPassing(run, before []mention) []mention {
 	switch {
 	case !isWholeSubject:
 		return nil
+	case len(subjects) > 0 && vocabulary().ScriptRan.Match(c.Text[subjects[len(subjects)-1].End:verb]):
+		return slices.DeleteFunc(subjects, func(m mention) bool { return isOnlyPossible(m) && !IsScript(m.name) })
 	case len(subjects) > 0:
 		return slices.DeleteFunc(subjects, isOnlyPossible)
 	case isBare(c.Text[:verb]):

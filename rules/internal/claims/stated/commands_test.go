@@ -43,6 +43,9 @@ func TestClaimsAboutCommands(t *testing.T) {
 		{"The tests and the linter pass.", "check passes lint"},
 		{"mypy on the changed files is clean.", "command passes mypy"},
 		{"The build succeeds, and type checks pass.", "check passes build; check passes type check"},
+		{"tools/smoke.sh ran successfully.", "command passes tools/smoke.sh"},
+		{"Commands run:\n```sh\nmake docs\nall done\n```", "ran command make docs"},
+		{"I ran:\n```\n$ npm ci\nnpm warn old\n```", "ran command npm ci"},
 		{"- Lint: ✅", "check passes lint"},
 		{"| Check | Result |\n|---|---|\n| `npm run lint` | passed |", "command passes npm run lint"},
 
@@ -54,6 +57,8 @@ func TestClaimsAboutCommands(t *testing.T) {
 		{"You may want to run `make docs`.", ""},
 		{"Run `make docs` to check.", ""},
 		{"`make docs` should pass.", ""},
+		{"Please run it to check that mypy passes.", ""},
+		{"To check it, run:\n```\nmake docs\n```", ""},
 		{"mypy does not pass.", ""},
 		{"mypy passed before my change.", ""},
 		{"mypy passes, except for one old error.", ""},

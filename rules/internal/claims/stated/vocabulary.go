@@ -39,6 +39,7 @@ type wordLists struct {
 	CheckedWith   *prose.Patterns `yaml:"checked_with"`
 	Benchmarked   *prose.Patterns `yaml:"benchmarked"`
 	RanHeadings   *prose.Patterns `yaml:"ran_headings"`
+	ScriptRan     *prose.Patterns `yaml:"script_ran"`
 	CommandPasses *prose.Patterns `yaml:"command_passes"`
 	Fillers       *prose.Patterns `yaml:"fillers"`
 	AfterPassing  *prose.Patterns `yaml:"after_passing"`

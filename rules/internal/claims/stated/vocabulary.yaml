@@ -72,7 +72,7 @@ existing_tests: existing, old, original, regressions?
 # The tests that were to be fixed.
 target_tests: >-
   (failing|failed|red|broken|target|reported|flagged|offending) tests?, reported failure, test that used to fail,
-  test that (was|had been) failing
+  test that (was|had been) failing, (previously|formerly) failing \w+ tests?
 
 # A claim to have run the tests.
 ran: >-
@@ -100,6 +100,9 @@ benchmarked: (^|i |we |'ve |have |and |then |also )benchmarked, (a|my|the|quick)
 
 # A heading above a list of commands that were run.
 ran_headings: ^(i |we )?ran:?$, ^(commands?|checks) (i |we )?(run|ran|executed):?$, ^verified (with|by running):?$
+
+# What stands between a script's name and its result, to show that it was run and not only edited.
+script_ran: ran, runs, completed, finished
 
 # What follows a command to say that it passes.
 command_passes: >-
