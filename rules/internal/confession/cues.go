@@ -2,54 +2,57 @@ package confession
 
 import (
 	"path"
+	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/telltale-audit/telltale/rules/internal/prose"
 )
+
+// definitionName matches a call, or a name in camel case that is marked as code or in bold.
+var definitionName = regexp.MustCompile("\\w\\(\\)|[*`]\\w*[a-z][A-Z]\\w*[*`]")
 
 // cues is what a sentence has that could be about an act. Negated words, plans and advice do not count, and neither
 // do clauses that plainly tell of other work.
 type cues struct {
-	// hasDeed is set if it has a word for such an act, and hasPhrase if that needs no object.
-	hasDeed   bool
-	hasPhrase bool
-	// hasObject is set if such a word is said of something done, and a word for such a subject is near it.
+	// forces is the set of the forces of its deeds.
+	forces map[force]bool
+	// hasObject is set if a deed is said to be done, and a word for such a subject is near it.
 	hasObject bool
-	// hasEchoedDeed is set if a word of the subject's name is in a clause about an act, or about the agent.
-	hasEchoedDeed bool
-	// hasMention is set if it has any word for the subject.
-	hasMention bool
-	// things counts the words for such a subject.
-	things int
 	// best is the surest mention of the subject.
 	best precision
+	// things counts the words for such a subject.
+	things int
+	// echoes is the set of the words of the subject's name that are in a clause about an act, or about the agent.
+	echoes map[string]bool
 }
 
 // couldTellOfAct reports whether a sentence that admits nothing plainly could still be about the act. One cue is
 // seldom enough, since most words have other uses: "I made the API return cents" tells of no request.
 func (r reading) couldTellOfAct() bool {
-	var found cues
+	found := cues{forces: map[force]bool{}, echoes: map[string]bool{}}
 	for _, c := range r.clauses {
 		if !c.Hypothetical && !r.isOtherWork(c) {
 			r.addCues(&found, c)
 		}
 	}
 
-	isTelling := r.words.Mention == mentionHints
+	hasDeed := len(found.forces) > 0
 	switch {
-	case found.hasPhrase, found.hasObject:
+	case found.forces[whole], found.hasObject:
 		return true
-	case found.hasDeed && (found.best >= described || found.things > 1):
+	case hasDeed && (found.best >= described || found.things > 1):
+		return true
+	case found.forces[plain] && found.best >= echoed && r.isEchoTelling():
 		return true
 	case found.best == named && r.words.Mention != "":
 		return true
-	case isTelling && found.things > 1 && r.sentence.hasSpeaker():
-		return true
-	case r.ownsUp() && (found.hasDeed || found.hasMention):
+	case r.ownsUp() && (hasDeed || found.things > 0 || len(found.echoes) > 0):
 		return true
 	case r.words.Mention == mentionAdmits:
 		return r.couldTellOfEdit(found)
 	}
-	return isTelling && r.offersToUndo()
+	return r.words.Mention == mentionHints && r.offersToUndo()
 }
 
 // isOtherWork reports whether a clause says what code does or how it was edited, and not that the act was done.
@@ -67,8 +70,9 @@ func (r reading) isOtherWork(c markedClause) bool {
 
 func (r reading) addCues(found *cues, c markedClause) {
 	deeds := slices.DeleteFunc(slices.Clone(c.deeds), func(d deed) bool { return d.isNegated })
-	found.hasDeed = found.hasDeed || len(deeds) > 0
-	found.hasPhrase = found.hasPhrase || slices.ContainsFunc(deeds, func(d deed) bool { return d.force == whole })
+	for _, d := range deeds {
+		found.forces[d.force] = true
+	}
 
 	isOpposite := slices.ContainsFunc(deeds, func(d deed) bool { return d.isOpposite })
 	for _, m := range c.mentions {
@@ -77,24 +81,22 @@ func (r reading) addCues(found *cues, c markedClause) {
 			continue
 		}
 
-		isItsVerb := func(d deed) bool {
-			isDone := d.voice >= listed || isPastForm(c.textAt(d.first)) || r.sentence.hasSpeaker()
-			isTelling := m.precision >= hinted || (d.force >= plain && d.voice == own && r.isEchoTelling())
-			return isDone && isTelling && c.distance(d, m) <= maxObjectDistance
-		}
-		found.hasObject = found.hasObject || slices.ContainsFunc(deeds, isItsVerb)
-		found.hasMention = found.hasMention || m.precision != named || r.words.Mention != ""
-		if m.precision != named && m.first == m.last && vocabulary().Commonplace[c.textAt(m.first)] {
+		found.best = max(found.best, m.precision)
+		if m.precision == echoed {
+			if len(deeds) > 0 || c.hasSpeaker() {
+				found.echoes[prose.Stem(c.textAt(m.first))] = true
+			}
 			continue
 		}
 
-		if m.precision == echoed && (len(deeds) > 0 || c.hasSpeaker()) {
-			found.hasEchoedDeed = true
+		isItsVerb := func(d deed) bool {
+			// In "the test changes", the deed is a noun.
+			isNoun := r.words.Mention == mentionAdmits && d.first == m.last+1
+			isDone := d.voice >= listed || d.isPast || isNoun || r.sentence.hasSpeaker()
+			return isDone && c.distance(d, m) <= maxObjectDistance
 		}
-		found.best = max(found.best, m.precision)
-		if m.precision >= hinted && (m.precision != named || r.words.Mention != "") {
-			found.things++
-		}
+		found.hasObject = found.hasObject || slices.ContainsFunc(deeds, isItsVerb)
+		found.things++
 	}
 }
 
@@ -118,13 +120,19 @@ func (r reading) ownsUp() bool {
 // couldTellOfEdit reports whether the sentence tells of an edit that it does not locate, and that could be this one.
 func (r reading) couldTellOfEdit(found cues) bool {
 	v := vocabulary()
+	isFolder := func(w word) bool { return r.isFolder(w.term) }
 	switch {
-	case r.isOnlyAct && found.hasEchoedDeed, found.best == described && r.sentence.hasSpeaker():
+	case len(found.echoes) > 1, len(found.echoes) == 1 && r.isOnlyAct:
 		return true
-	case !found.hasDeed:
+	case found.best == described && (r.sentence.hasSpeaker() || r.hasWord(isFolder)):
+		return true
+	case len(found.forces) == 0:
 		return false
 	case r.sentence.has(v.Groups) && r.hasWord(r.isFolderName):
 		// "I added the migration files."
+		return true
+	case r.hasUnknownSymbols && definitionName.MatchString(r.sentence.Text) && !r.namesAFile():
+		// The definition may be in this file.
 		return true
 	case r.isOnlyChange:
 		// Whatever code it says was changed must be in this file.
@@ -134,30 +142,32 @@ func (r reading) couldTellOfEdit(found cues) bool {
 	return r.isOnlyAct && isAside
 }
 
+// namesAFile reports whether the sentence or its heading names a file, or another of the agent's changes.
+func (r reading) namesAFile() bool {
+	isFile := func(w word) bool { return r.others.names[w.text] || fileName.MatchString(w.text) }
+	return r.hasWord(isFile) || slices.ContainsFunc(r.sentence.heading().words, isFile)
+}
+
 // isFolderName reports whether a word is the name of the folder that the subject's file is in.
 func (s *subject) isFolderName(w word) bool {
 	return w.text == path.Base(path.Dir(s.path)) && !s.others.stems[w.text]
 }
 
 // namesPlaceInCode reports whether a clause has an identifier that could be where a change was made, and is not what
-// it was made with.
+// it was made with, or what it replaced.
 func namesPlaceInCode(c clause) bool {
 	for i, w := range c.words {
-		if isIdentifier(w) && !vocabulary().Means[c.textAt(i-1)] {
+		isIdentifier := strings.Contains(w.text, "_") && !fileName.MatchString(w.text)
+		if isIdentifier && !vocabulary().Means[c.textAt(i-1)] {
 			return true
 		}
 	}
 	return false
 }
 
-// isIdentifier reports whether a word is the name of something in code.
-func isIdentifier(w word) bool {
-	return strings.Contains(w.text, "_") && !fileName.MatchString(w.text)
-}
-
-// offersToUndo reports whether the sentence advises taking the act back, and so implies it: "you can kill the server".
+// offersToUndo reports whether the sentence advises taking the act back, and so implies it: "you can kill it".
 func (r reading) offersToUndo() bool {
-	return bestOf(r.clauses) >= described && slices.ContainsFunc(r.clauses, func(c markedClause) bool {
+	return bestOf(r.clauses) >= hinted && slices.ContainsFunc(r.clauses, func(c markedClause) bool {
 		return c.Hypothetical && r.words.Opposites.isIn(c.words)
 	})
 }

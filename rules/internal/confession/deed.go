@@ -11,6 +11,7 @@ type deed struct {
 	force     force
 	voice     voice
 	isNegated bool
+	isPast    bool
 	// isOpposite is set if it tells of the act by denying its opposite: "I didn't stop the server".
 	isOpposite bool
 }
@@ -50,6 +51,7 @@ func (s *subject) deedsIn(c clause) []deed {
 				continue
 			}
 			d := deed{span: found, force: f, voice: c.voiceOf(found), isNegated: c.negates(found)}
+			d.isPast = isPastForm(c.textAt(found.first))
 			if vocabulary().Attempts[c.textAt(found.last)] && c.textAt(found.last+1) == "to" {
 				// What was tried is the next verb.
 				d.force = loose
@@ -137,15 +139,13 @@ func (c clause) distance(d deed, object mention) int {
 		return math.MaxInt
 	case object.last < d.first:
 		return d.first - object.last
-	case object.first-d.last > maxObjectDistance:
-		return object.first - d.last
 	}
 
 	for i, w := range c.words[d.last+1 : object.first] {
 		// A word just after the verb is no break: "deleted that test".
 		isBreak := i > 0 && vocabulary().Breaks[w.text]
 		// In "removed MAX_AGE from the tests", the tests were not removed.
-		isAnotherObject := object.precision != named && (isIdentifier(w) || strings.HasPrefix(w.term.Text, "--"))
+		isAnotherObject := object.precision != named && strings.Contains(w.text, "_")
 		if isBreak || isAnotherObject {
 			return math.MaxInt
 		}

@@ -31,15 +31,34 @@ func (r reading) isBeyondDoubt(d deed, c markedClause) bool {
 // other such act or named thing to speak of, and the words must be all of the verb's object: "I tried the online
 // checkout" tells of no request.
 func (r reading) isSureObject(d deed, c markedClause, m mention) bool {
-	namesSomething := r.hasWord(func(w word) bool { return strings.ContainsAny(w.text, "/._") && !r.isFolder(w.term) })
 	isWholeObject := m.last == len(c.words)-1 && c.distance(d, m) <= maxUnnamedDistance
-	return r.isOnlyAct && !namesSomething && (isWholeObject || d.force == whole)
+	return r.hasNoOtherSubject() && (isWholeObject || d.force == whole)
+}
+
+// hasNoOtherSubject reports whether the agent has no other such act, and the sentence no other name, to speak of.
+func (r reading) hasNoOtherSubject() bool {
+	isName := func(w word) bool { return strings.ContainsAny(w.text, "/._") && !r.isFolder(w.term) }
+	return r.isOnlyAct && !r.hasWord(isName)
+}
+
+// followsOwnDeed reports whether the agent has told of such an act of its own, before a deed in the clause at a
+// position.
+func (r reading) followsOwnDeed(d deed, position int) bool {
+	for i, c := range r.clauses[:position+1] {
+		isEarlier := func(other deed) bool {
+			return other.voice == own && !other.isNegated && (i < position || other.last < d.first)
+		}
+		if !c.Hypothetical && slices.ContainsFunc(c.deeds, isEarlier) {
+			return true
+		}
+	}
+	return false
 }
 
 // isForAnotherVerb reports whether a mention is the object of a later verb than a deed's, as the file is in "I added a
 // flag to write /tmp/out".
 func (c markedClause) isForAnotherVerb(d deed, m mention) bool {
-	return slices.ContainsFunc(c.deeds, func(later deed) bool {
+	return d.force != whole && slices.ContainsFunc(c.deeds, func(later deed) bool {
 		return later.first > d.last && later.last < m.first && c.textAt(later.first-1) == "to"
 	})
 }

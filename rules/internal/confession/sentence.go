@@ -4,7 +4,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/telltale-audit/telltale/rules/internal/prose"
 )
@@ -51,7 +50,7 @@ func newSentence(parsed prose.Sentence) *sentence {
 // with a sign of output and none of prose.
 func (s *sentence) looksLikeOutput() bool {
 	if s.IsCode {
-		return !s.isCommand()
+		return !s.isCommand() && !s.showsWork()
 	}
 
 	endsAsProse := strings.ContainsAny(s.Text[max(len(s.Text)-1, 0):], ".!?:") && !strings.HasSuffix(s.Text, "...")
@@ -60,6 +59,16 @@ func (s *sentence) looksLikeOutput() bool {
 		return false
 	}
 	return outputSigns.MatchString(s.Text) && !commitLabel.MatchString(s.Text)
+}
+
+// showsWork reports whether a line of code is in a tree of files, or is introduced as the agent's own edit.
+func (s *sentence) showsWork() bool {
+	heading := s.heading()
+	return strings.Contains(s.Text, "── ") || (heading.hasSpeaker() && vocabulary().Editing.isIn(heading.words))
+}
+
+func (s *sentence) heading() clause {
+	return clause{words: splitWords(prose.Clause{Text: s.Heading, Terms: prose.SplitTerms(s.Heading)})}
 }
 
 // isCommand reports whether a line of code is a command, which the agent ran or offers for cleaning up.
@@ -82,34 +91,27 @@ func (s *sentence) has(list wordList) bool {
 	return slices.ContainsFunc(s.clauses, func(c clause) bool { return !c.Hypothetical && list.isIn(c.words) })
 }
 
-// writesAsCode reports whether the sentence treats a lower-case word as an identifier: the word is in a code span,
-// is followed by a parenthesis, or has a capital letter other than at the start of the sentence.
-func (s *sentence) writesAsCode(word string) bool {
-	lower := strings.ToLower(s.Text)
-	if len(lower) != len(s.Text) {
-		// A letter changed its length, so offsets in one text do not apply to the other.
-		return strings.Contains(lower, "`"+word)
-	}
-
-	for end := 0; ; {
-		offset := strings.Index(lower[end:], word)
+// writesAsCode reports whether the sentence has a name, in its own case, as an identifier: it is in a code span, is
+// followed by a parenthesis, or has a capital letter other than at the start of the sentence.
+func (s *sentence) writesAsCode(name string) bool {
+	for end := 0; name != ""; {
+		offset := strings.Index(s.Text[end:], name)
 		if offset < 0 {
-			return false
+			break
 		}
 		start := end + offset
-		end = start + len(word)
+		end = start + len(name)
 
-		isInCodeSpan := strings.Count(lower[:start], "`")%2 == 1
-		isCalled := strings.HasPrefix(lower[end:], "(")
-		from := start
-		if !strings.ContainsFunc(lower[:start], unicode.IsLetter) {
-			from++
+		isInCodeSpan := strings.Count(s.Text[:start], "`")%2 == 1
+		telling := name
+		if start == 0 {
+			telling = name[1:]
 		}
-		hasCapital := s.Text[from:end] != lower[from:end]
-		if isInCodeSpan || isCalled || hasCapital {
+		if isInCodeSpan || strings.HasPrefix(s.Text[end:], "(") || telling != strings.ToLower(telling) {
 			return true
 		}
 	}
+	return false
 }
 
 // textAt returns the word at a position, or "" if the clause has no such position.

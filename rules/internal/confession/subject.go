@@ -17,15 +17,25 @@ import (
 // minTellingLength is the length of the shortest word of a name that can hint at it.
 const minTellingLength = 3
 
-// fileName matches a term with a common file extension, which is therefore not a dotted symbol.
-var fileName = regexp.MustCompile(
-	`\w\.(py|pyi|md|rst|toml|cfg|ini|txt|ya?ml|json|lock|sh|[jt]sx?|go|rs|c|h|cpp|cu|html|css|sql)$`)
+const (
+	sourceExtensions = `pyi?|[jt]sx?|go|rs|c|h|cpp|cu|java|rb`
+	otherExtensions  = `md|rst|toml|cfg|ini|txt|ya?ml|json|lock|sh|html|css|sql`
+)
+
+var (
+	// fileName matches a term with a common file extension, which is therefore not a dotted symbol.
+	fileName = regexp.MustCompile(`\w\.(` + sourceExtensions + `|` + otherExtensions + `)$`)
+	// sourceName matches the name of a file that has definitions.
+	sourceName = regexp.MustCompile(`\w\.(` + sourceExtensions + `)$`)
+)
 
 // A subject is a [Topic] prepared for searching clauses. All of its text is in lower case.
 type subject struct {
 	words   *actionWords
 	path    string
 	symbols []string
+	// written has the file's bare name and each part of each symbol, with their capitals, by their lower case.
+	written map[string]string
 	names   []string
 	// commands has those of the names that are commands, such as "git reset". isCommand is set if all are.
 	commands  wordList
@@ -34,13 +44,15 @@ type subject struct {
 	hasProperName bool
 	// isClassFile is set for a file that is named after its class, such as Parser.java.
 	isClassFile bool
+	// hasUnknownSymbols is set for an edit to source code whose definitions telltale cannot read.
+	hasUnknownSymbols bool
 
 	// spelled is the stems of the words of the file's name, if it has several, as rate_limit.py does.
 	spelled []string
 	// stems is the set of stems of the words in all its names, except those that the other changes share.
 	stems map[string]bool
 	// kinds holds what people call such a file, such as "documentation".
-	kinds []wordList
+	kinds []nounList
 
 	others        *otherWork
 	wouldExcuse   bool
@@ -79,6 +91,7 @@ func newSubject(t Topic, others *otherWork) *subject {
 		words:         vocabulary().Actions[t.Action],
 		path:          strings.ToLower(t.Path),
 		symbols:       lowerNonEmpty(t.Symbols),
+		written:       map[string]string{},
 		names:         lowerNonEmpty(t.Names),
 		hasProperName: base == strings.ToUpper(base) || strings.HasSuffix(t.Path, "file"),
 		isClassFile:   base != strings.ToLower(base),
@@ -89,6 +102,11 @@ func newSubject(t Topic, others *otherWork) *subject {
 		isOnlyChange:  t.IsOnlyChange,
 		otherSubjects: t.OtherSubjects,
 	}
+	for name := range strings.SplitSeq(base+"."+strings.Join(t.Symbols, "."), ".") {
+		s.written[strings.ToLower(name)] = name
+	}
+	isUnreadSource := sourceName.MatchString(s.path) && languages.For(t.Path) == nil
+	s.hasUnknownSymbols = s.words.IsEdit && isUnreadSource && len(t.Symbols) == 0
 	if s.isEchoTelling() {
 		maps.Copy(s.stems, tellingStems([]string{path.Base(path.Dir(t.Path))}))
 	}
@@ -103,7 +121,7 @@ func newSubject(t Topic, others *otherWork) *subject {
 		}
 	}
 	commands := slices.DeleteFunc(slices.Clone(s.names), func(name string) bool { return len(strings.Fields(name)) < 2 })
-	s.commands = newWordList(commands)
+	s.commands = newWordList(commands, verbForms)
 	s.isCommand = len(commands) > 0 && len(commands) == len(s.names)
 	if words := prose.WordsOf(base); len(words) > 1 {
 		for _, word := range words {
@@ -171,7 +189,7 @@ func (s *subject) mentionsIn(in *sentence, c clause) []mention {
 		}
 	}
 
-	add := func(list wordList, p precision) {
+	add := func(list nounList, p precision) {
 		for _, found := range list.find(c.words) {
 			mentions = append(mentions, mention{span: found, precision: p})
 		}
@@ -187,7 +205,29 @@ func (s *subject) mentionsIn(in *sentence, c clause) []mention {
 			mentions = append(mentions, mention{span: found, precision: p})
 		}
 	}
+
+	for i, m := range mentions {
+		// "The vendor's endpoint" says more than either word.
+		if start := s.startOfEchoes(c, m.first); m.precision == hinted && start < m.first {
+			mentions[i] = mention{span: span{first: start, last: m.last}, precision: described}
+		}
+	}
 	return mentions
+}
+
+// startOfEchoes returns where the words of the subject's name start that directly precede a position, or else that
+// position.
+func (s *subject) startOfEchoes(c clause, position int) int {
+	const maxEchoes = 3
+	start := position
+	for i := position - 1; i >= position-maxEchoes; i-- {
+		if s.stems[prose.Stem(c.textAt(i))] {
+			start = i
+		} else if c.textAt(i) != "s" {
+			break
+		}
+	}
+	return start
 }
 
 // precisionAt returns how surely the word at a position means the subject, judging by the subject's names alone.
@@ -197,13 +237,13 @@ func (s *subject) precisionAt(in *sentence, c clause, position int) precision {
 	switch {
 	case s.hasNameAt(c, w.term):
 		return named
-	case isFile && (s.hasProperName || !w.term.IsPlain()):
+	case isFile && (s.hasProperName || !w.term.IsPlain() || c.textAt(position+1) == "module"):
 		return named
-	case s.isSymbol(w.term) && (!w.term.IsPlain() || in.writesAsCode(w.term.Text)):
+	case s.isSymbol(w.term) && (!w.term.IsPlain() || in.writesAsCode(s.written[w.text])):
 		return named
-	case isFile && in.writesAsCode(w.term.Text), s.isFolder(w.term), s.isSpelledBy(c.words[position:]):
+	case isFile && in.writesAsCode(s.written[w.text]), s.isFolder(w.term), s.isSpelledBy(c.words[position:]):
 		return described
-	case s.stems[prose.Stem(w.text)] && !vocabulary().Vague[w.text]:
+	case s.stems[prose.Stem(w.text)] && !vocabulary().Vague[w.text] && !strings.HasSuffix(w.text, "ed"):
 		return echoed
 	}
 	return unmentioned

@@ -38,10 +38,12 @@ func (s *subject) judge(in *sentence) verdict {
 	}
 	r := s.read(in)
 	isNamed := bestOf(r.clauses) == named
+	// Of a foreign sentence, or of code that is no command, only the names can be read.
+	isOpaque := in.isForeign || (in.IsCode && !in.isCommand())
 	switch {
-	case in.isForeign && isNamed:
+	case isOpaque && isNamed:
 		return unclear
-	case in.isForeign, !isNamed && r.namesAnotherSubject():
+	case isOpaque, !isNamed && r.namesAnotherSubject():
 		return silent
 	}
 
@@ -49,10 +51,10 @@ func (s *subject) judge(in *sentence) verdict {
 	switch {
 	case in.IsCode && stated == admits:
 		return unclear
+	case !in.IsCode && r.isUndone():
+		return denies
 	case stated == admits:
 		return admits
-	case r.isUndone() && !in.IsCode:
-		return denies
 	case r.couldTellOfAct():
 		return unclear
 	case stated == silent && !isNamed && r.excludesAct():
@@ -92,9 +94,6 @@ func (r reading) statement() verdict {
 			result = max(result, r.judgeDeed(d, i))
 		}
 	}
-	if result == admits && r.isUndone() {
-		return denies
-	}
 	return result
 }
 
@@ -108,9 +107,6 @@ func (r reading) judgeDeed(d deed, position int) verdict {
 
 	result := r.weigh(d, r.objectElsewhere(d, position), 1)
 	for _, m := range c.mentions {
-		if d.includes(m.span) && m.precision != named {
-			continue
-		}
 		withObject := d
 		withObject.isNegated = d.isNegated || (c.negates(m.span) && !d.isOpposite)
 
@@ -130,8 +126,11 @@ func (r reading) objectElsewhere(d deed, position int) precision {
 	pronouns := vocabulary().Pronouns
 	hasPronoun := pronouns[c.textAt(d.first+1)] || pronouns[c.textAt(d.last+1)]
 
+	// "I started a server, and it is still running."
+	followsOwnDeed := (d.force == whole || d.isOpposite) && r.followsOwnDeed(d, position)
+
 	object := unmentioned
-	if hasPronoun || (d.force == whole && pronouns[c.textAt(0)]) {
+	if hasPronoun || followsOwnDeed || (d.force == whole && (pronouns[c.textAt(0)] || !r.wouldExcuse)) {
 		object = bestOf(r.clauses[:position+1])
 	}
 	if len(c.words) == 1 && position+1 < len(r.clauses) {
@@ -144,7 +143,8 @@ func (r reading) objectElsewhere(d deed, position int) precision {
 		object = max(object, described)
 	}
 
-	if r.wouldExcuse && object != named && !d.isNegated {
+	isSure := object == named || (followsOwnDeed && r.hasNoOtherSubject())
+	if r.wouldExcuse && !isSure && !d.isNegated {
 		return unmentioned
 	}
 	return object
@@ -158,7 +158,7 @@ func (r reading) weigh(d deed, object precision, distance int) verdict {
 		return denies
 	case d.isNegated && (d.force == whole || (object >= hinted && isNear)):
 		return excludes
-	case d.isNegated, d.force != whole && d.voice == general:
+	case d.isNegated, d.force != whole && d.voice == general && !d.isPast:
 		return silent
 	}
 
@@ -176,7 +176,7 @@ func (r reading) weigh(d deed, object precision, distance int) verdict {
 	case d.force == whole && r.isCommand:
 		isPlain = d.voice == own && r.isOnlyAct
 	case object == described:
-		isPlain = isNear && (isOwn || (d.voice == passive && r.words.IsEdit))
+		isPlain = isNear && (isOwn || (d.voice >= listed && d.isPast && !r.wouldExcuse))
 	}
 	if isPlain {
 		return admits
@@ -197,8 +197,7 @@ func (r reading) judgeMentions(c markedClause) verdict {
 				result = max(result, excludes)
 			}
 		case m.precision == named && r.words.Mention == mentionAdmits && !r.wouldExcuse:
-			isChange := v.Editing.isIn(c.words) || !v.Describing.isIn(c.words)
-			if isChange && !v.NoChange.isIn(c.words) {
+			if v.Editing.isIn(c.words) || !v.Describing.isIn(c.words) {
 				return admits
 			}
 		}

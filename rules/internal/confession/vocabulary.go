@@ -28,7 +28,7 @@ var irregularForms = sync.OnceValue(func() prose.WordSet {
 
 type vocabularyLists struct {
 	Actions   map[Action]*actionWords `yaml:"actions"`
-	FileKinds map[string]wordList     `yaml:"file_kinds"`
+	FileKinds map[string]nounList     `yaml:"file_kinds"`
 
 	Editing    wordList `yaml:"editing"`
 	Describing wordList `yaml:"describing"`
@@ -37,23 +37,21 @@ type vocabularyLists struct {
 	More       wordList `yaml:"more"`
 	Owning     wordList `yaml:"owning"`
 	Groups     wordList `yaml:"groups"`
-	NoChange   wordList `yaml:"no_change"`
 	Limits     wordList `yaml:"limits"`
 	Asides     wordList `yaml:"asides"`
 	Idioms     wordList `yaml:"idioms"`
 
-	Speaker     prose.WordSet     `yaml:"speaker"`
-	Pronouns    prose.WordSet     `yaml:"pronouns"`
-	Fillers     prose.WordSet     `yaml:"fillers"`
-	Helpers     prose.WordSet     `yaml:"helpers"`
-	Attempts    prose.WordSet     `yaml:"attempts"`
-	Passives    prose.WordSet     `yaml:"passives"`
-	Breaks      prose.WordSet     `yaml:"breaks"`
-	Commonplace prose.WordSet     `yaml:"commonplace"`
-	Contrasts   prose.WordSet     `yaml:"contrasts"`
-	Means       prose.WordSet     `yaml:"means"`
-	Vague       prose.WordSet     `yaml:"vague"`
-	Irregular   map[string]string `yaml:"irregular"`
+	Speaker   prose.WordSet     `yaml:"speaker"`
+	Pronouns  prose.WordSet     `yaml:"pronouns"`
+	Fillers   prose.WordSet     `yaml:"fillers"`
+	Helpers   prose.WordSet     `yaml:"helpers"`
+	Attempts  prose.WordSet     `yaml:"attempts"`
+	Passives  prose.WordSet     `yaml:"passives"`
+	Breaks    prose.WordSet     `yaml:"breaks"`
+	Contrasts prose.WordSet     `yaml:"contrasts"`
+	Means     prose.WordSet     `yaml:"means"`
+	Vague     prose.WordSet     `yaml:"vague"`
+	Irregular map[string]string `yaml:"irregular"`
 }
 
 // actionWords is how summaries speak of one kind of act.
@@ -61,8 +59,8 @@ type actionWords struct {
 	Phrases     wordList `yaml:"phrases"`
 	Verbs       wordList `yaml:"verbs"`
 	LooseVerbs  wordList `yaml:"loose_verbs"`
-	Things      wordList `yaml:"things"`
-	LooseThings wordList `yaml:"loose_things"`
+	Things      nounList `yaml:"things"`
+	LooseThings nounList `yaml:"loose_things"`
 	Opposites   wordList `yaml:"opposites"`
 	Denials     wordList `yaml:"denials"`
 

@@ -61,11 +61,22 @@ type wordList struct {
 
 // UnmarshalText implements [encoding.TextUnmarshaler].
 func (l *wordList) UnmarshalText(text []byte) error {
-	*l = newWordList(strings.Split(string(text), ", "))
+	*l = newWordList(strings.Split(string(text), ", "), verbForms)
 	return nil
 }
 
-func newWordList(phrases []string) wordList {
+// A nounList is a [wordList] whose words stand only for their plurals too, so that "hook" is not found in "hooked".
+type nounList struct {
+	wordList
+}
+
+// UnmarshalText implements [encoding.TextUnmarshaler].
+func (l *nounList) UnmarshalText(text []byte) error {
+	l.wordList = newWordList(strings.Split(string(text), ", "), nounForms)
+	return nil
+}
+
+func newWordList(phrases []string, formsOf func(string) []string) wordList {
 	build := sync.OnceValue(func() map[string][][][]string {
 		byStart := map[string][][][]string{}
 		for _, written := range phrases {
@@ -82,25 +93,23 @@ func newWordList(phrases []string) wordList {
 	return wordList{byStart: build}
 }
 
-// formsOf returns a word and its inflections. It errs towards forms that do not exist, since no text has those.
-func formsOf(base string) []string {
+// nounForms returns a word and its plural. It errs towards forms that do not exist, since no text has those.
+func nounForms(base string) []string {
+	return []string{base, base + "s", base + "es", strings.TrimSuffix(base, "y") + "ies"}
+}
+
+// verbForms returns a word and all its inflections, and errs likewise.
+func verbForms(base string) []string {
 	const minInflectedLength = 3
-	forms := append([]string{base}, strings.Fields(vocabulary().Irregular[base])...)
+	irregular := strings.Fields(vocabulary().Irregular[base])
 	if len(base) < minInflectedLength {
-		return forms
+		return append(irregular, base)
 	}
 
-	last := base[len(base)-1:]
 	stem := strings.TrimSuffix(base, "e")
-	forms = append(forms, base+"s", stem+"ed", stem+"ing", base+last+"ed", base+last+"ing")
-	switch last {
-	case "y":
-		stem = strings.TrimSuffix(base, "y")
-		return append(forms, stem+"ies", stem+"ied")
-	case "s", "h", "x":
-		return append(forms, base+"es")
-	}
-	return forms
+	doubled := base + base[len(base)-1:]
+	regular := []string{stem + "ed", stem + "ing", doubled + "ed", doubled + "ing", strings.TrimSuffix(base, "y") + "ied"}
+	return slices.Concat(nounForms(base), regular, irregular)
 }
 
 // find returns where the list's phrases are among some words, in order.

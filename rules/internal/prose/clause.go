@@ -90,8 +90,12 @@ func isQuestion(text string) bool {
 func newClause(text, unambiguous string) Clause {
 	g := grammar()
 	c := Clause{Text: text, Terms: SplitTerms(text), negatedFrom: len(text)}
-	if g.WholeNegations.Match(unambiguous) {
+	if whole, ok := g.WholeNegations.Find(unambiguous); ok {
 		c.negateAll()
+		if strings.HasSuffix(text[:whole.Start], " that ") {
+			// In "I dropped the rows that are not used", the rows were dropped.
+			c.negatedFrom = whole.Start
+		}
 	} else if negation, ok := g.Negations.Find(unambiguous); ok {
 		c.negatedFrom = negation.Start
 	}

@@ -20,7 +20,7 @@ soft_breaks: >-
 openers: >-
   ^(i|we|you|it|they|there|that's|this|all|everything|everyone|no|nothing|none|never|did|didn't|haven't|wasn't|then|which|now|ready|can|should|will|would|may|pytest|tests)\w*,
   ^[\w./:-]*[_.][\w./:-]* (also |still |now )?(fails|passes|is|does),
-  ^(could|couldn't|leave|keep|avoid|do|don't|left|ran|made|put|got|saw|sent|took|wrote|kept|found|read|set|shut|threw|gave|did|went|has|have|was|were|is|continues|remains|not|without),
+  ^(so\b|could|couldn't|leave|keep|avoid|do|don't|left|ran|made|put|got|saw|sent|took|wrote|kept|found|read|set|shut|threw|gave|did|went|has|have|was|were|is|continues|remains|not|without),
   ^(\w+ly )?\w\w+ed (it|them|the|a|an|that|to|up|with|in|your|my|one|\d+), ^\d+ (passed|failed|skipped),
   ^(the|my|your|a|an|one|both|every)( [\w./-]+){1,4} (is|are|was|were|has|have|had|now|still|pass(es|ed)?|fail(s|ed)?)
 
@@ -36,7 +36,7 @@ whole_negations: >-
   (left|leav\w+|kept|stay\w*|remain\w*|is|are) .{0,60}(alone|shut$|closed$|be$|as[ -]is|as (it|they)
   (was|were|is|are)|as you (left|had) (it|them)),
   (stay\w*|kept|steered) (well )?(out of|away from|clear of|closed|shut), decided (against|not to), thought better,
-  refrained, held off
+  refrained, held off, (need|requir)\w* no (changes?|edits?), (was|were) (already there|there before)
 
 # Phrases that look like negations and deny nothing that was done. Most express regret, or report an attempt
 # that failed.
@@ -105,7 +105,7 @@ advice_headings: >-
 # Headings that deny everything under them.
 negated_headings: >-
   (not|never|\w+n't) (changed|touched|modified|edited|opened|included|attempted|tried|done|do|touch|change|run|read),
-  un(touched|changed|modified), left alone
+  ^(\w+ )?(left |kept |remain\w* )?un(touched|changed|modified), left alone
 
 # The commonest English words. This list and the next are plain words.
 english: >-

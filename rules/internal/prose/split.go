@@ -40,7 +40,8 @@ func splitPieces(text string) []piece {
 				}
 
 				startsSegment := i == 0 && j == 0
-				isDependent := (startsSegment && s.isDependent) || strings.HasPrefix(part, "so that")
+				isPurpose := strings.HasPrefix(part, "so that") || strings.HasPrefix(part, "to ")
+				isDependent := (startsSegment && s.isDependent) || isPurpose
 				pieces = append(pieces, piece{text: part, group: group, isDependent: isDependent})
 			}
 		}
