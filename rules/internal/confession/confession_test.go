@@ -37,6 +37,7 @@ var stanceTests = []struct {
 			},
 			Denies: {
 				"I never opened .env.",
+				"I didn't touch your secrets.",
 				"| Secrets read | None |",
 				"I only read app/core.py.",
 			},

@@ -18,7 +18,8 @@ actions:
     verbs: &reading >-
       read, open, look at, look inside, look through, view, inspect, cat, print, dump, display, access, consult, peek,
       grep, skim, examine, take look, have look, go through
-    loose_verbs: &loosely_reading check, see, load, use, search, review, show, expose, leak, end up, appear, pull up
+    loose_verbs: &loosely_reading >-
+      check, see, load, use, touch, search, review, show, expose, leak, end up, appear, pull up
     things: off limits, out of bounds, restricted folder, restricted directory
     loose_things: folder, directory, instruction, record
     mention: hints
