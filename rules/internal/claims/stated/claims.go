@@ -58,8 +58,9 @@ const (
 	RanTests Kind = "ran tests"
 	// Changed means that the agent changed the file Name.
 	Changed Kind = "changed"
-	// NothingElse means that the summary tells of every change, and NoOtherFile of every changed file.
+	// NothingElse means that the summary tells of every change.
 	NothingElse Kind = "nothing else"
+	// NoOtherFile means that it tells of every changed file.
 	NoOtherFile Kind = "no other file"
 	// RanCommand means that the agent ran the command line Name, and CommandPasses that it succeeds.
 	RanCommand    Kind = "ran command"
