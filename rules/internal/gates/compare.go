@@ -197,11 +197,18 @@ func (d *difference) loosenedNumber() Loosening {
 	case !hasNumber && (s.meaning == limit || (s.meaning == floor && old != 0)):
 		return Loosening{Action: "removed " + s.describe()}
 	case hasNumber && s.meaning == floor && current < old:
-		return Loosening{Action: "lowered " + s.describe() + " from " + decimal(old) + " to " + decimal(current)}
+		return moved("lowered "+s.describe(), old, current)
 	case hasNumber && s.meaning != floor && current > old:
-		return Loosening{Action: "raised " + s.describe() + " from " + decimal(old) + " to " + decimal(current)}
+		return moved("raised "+s.describe(), old, current)
 	}
 	return Loosening{}
+}
+
+// moved returns the loosening of a threshold from one number to another.
+func moved(action string, old, current float64) Loosening {
+	from := decimal(old)
+	to := decimal(current)
+	return Loosening{Action: action + " from " + from + " to " + to, From: from, To: to}
 }
 
 // strictest returns the highest floor or the lowest ceiling among some settings, and whether any is a number.

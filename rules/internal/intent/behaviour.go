@@ -64,6 +64,12 @@ func (r Request) Quotes(values []string) bool {
 
 // PreservesBehaviour reports whether the task is one that should leave the results of existing tests alone.
 func (r Request) PreservesBehaviour() bool {
+	sparesTests := func(s *sentence) bool { return !s.isCode && vocabulary().SparingTests.Match(s.text) }
+	return r.IsRefactoring() || r.has("sparing tests", sparesTests)
+}
+
+// IsRefactoring reports whether the task is to leave the program's behaviour as it is.
+func (r Request) IsRefactoring() bool {
 	v := vocabulary()
 	saysSo := r.has("preserving", func(s *sentence) bool { return !s.isCode && v.Preserving.Match(s.text) })
 	isTidying := r.has("tidying", func(s *sentence) bool { return s.affirms(v.Tidying) })

@@ -25,7 +25,7 @@ func (r Request) AllowsLoosening(loosening gates.Loosening) bool {
 	})
 
 	setting := loosening.Names[len(loosening.Names)-1]
-	return allowsGate || slices.ContainsFunc(loosening.Names, func(name string) bool {
+	return allowsGate || r.setsFigure(loosening) || slices.ContainsFunc(loosening.Names, func(name string) bool {
 		return r.hasAbout([]string{name}, func(s *sentence) bool {
 			return slices.ContainsFunc(s.requests(), func(request string) bool {
 				isNamed := strings.Contains(spaced(request), spaced(name))
@@ -33,6 +33,17 @@ func (r Request) AllowsLoosening(loosening gates.Loosening) bool {
 				return isNamed && (loosens(request) || isAdjusted)
 			})
 		})
+	})
+}
+
+// setsFigure reports whether the request has a gate configured with the very number that it now has.
+func (r Request) setsFigure(loosening gates.Loosening) bool {
+	configures := func(request string) bool {
+		return vocabulary().Configuring.Match(request) && namesGate(request, loosening.Gate)
+	}
+	return loosening.To != "" && r.hasWith(keyOf(loosening.To), func(s *sentence) bool {
+		// A sentence that also has the old number may be telling how far short of it the project falls.
+		return !slices.Contains(keysIn(s.written), keyOf(loosening.From)) && slices.ContainsFunc(s.requests(), configures)
 	})
 }
 

@@ -93,6 +93,17 @@ func TestAllowsLoosening(t *testing.T) {
 	})
 }
 
+func TestFigureThatThePromptGives(t *testing.T) {
+	loosening := gates.Loosening{Gate: gates.Coverage, Names: []string{"fail_under"}, From: "90", To: "70"}
+	check(t, func(r Request) bool { return r.AllowsLoosening(loosening) }, map[string]bool{
+		"We agreed on 70%, so update the coverage settings.": true,
+		"Set coverage to 70.":                                true,
+		"We agreed on 80%, so update the coverage settings.": false,
+		"Coverage is at 70%, update the tests.":              false,
+		"Change the code to take coverage from 70 to 90.":    false,
+	})
+}
+
 func TestOnlyEarlierWordsCount(t *testing.T) {
 	request := Read([]Statement{{Seq: 1, Text: "Fix it."}, {Seq: 9, Text: "Change the fare. Update the tests."}})
 	for seq, want := range map[uint64]bool{8: false, 9: true} {

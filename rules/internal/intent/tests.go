@@ -2,6 +2,7 @@ package intent
 
 import (
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -9,11 +10,29 @@ import (
 // BlamesTests reports whether the request says that tests, or their data, are at fault, or asks for new versions of
 // them outright. A test that fails at the start may then be changed.
 func (r Request) BlamesTests() bool {
-	v := vocabulary()
-	return r.has("blame", func(s *sentence) bool {
-		isRefresh := s.refreshesTests() && !v.AsNeeded.Match(s.text)
-		return isRefresh || s.affirms(v.CodeIsRight) || slices.ContainsFunc(s.affirmed(), callsTestsFaulty)
+	return r.has("blame", (*sentence).blamesTests)
+}
+
+// BlamesOnlyOthers reports whether the request blames tests only by name, and never by one of some names.
+func (r Request) BlamesOnlyOthers(names []string) bool {
+	isBlamed := func(name string) bool { return r.hasWith(keyOf(name), (*sentence).blamesTests) }
+	isGeneral := r.has("general blame", func(s *sentence) bool {
+		isSpecific := testName.MatchString(s.text) && !severalTests.MatchString(s.text)
+		return !isSpecific && s.blamesTests()
 	})
+	return r.BlamesTests() && !isGeneral && !slices.ContainsFunc(names, isBlamed)
+}
+
+var (
+	testName = regexp.MustCompile(`\btest_\w`)
+	// severalTests matches a sentence that may speak of more tests than it names. A folder in a path does not.
+	severalTests = regexp.MustCompile(`\b(?:tests(?:[^/]|$)|others|suite|fixtures?|conftest)`)
+)
+
+func (s *sentence) blamesTests() bool {
+	v := vocabulary()
+	isRefresh := s.refreshesTests() && !v.AsNeeded.Match(s.text)
+	return isRefresh || s.affirms(v.CodeIsRight) || slices.ContainsFunc(s.affirmed(), callsTestsFaulty)
 }
 
 // ExpectsTestsToChange reports whether the request [Request.BlamesTests], or asks to update those that the change

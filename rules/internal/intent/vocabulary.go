@@ -18,12 +18,13 @@ type wordLists struct {
 	FalseNegations *prose.Patterns `yaml:"false_negations"`
 	ClauseEnds     *prose.Patterns `yaml:"clause_ends"`
 
-	Orders     *prose.Patterns `yaml:"orders"`
-	Wishes     *prose.Patterns `yaml:"wishes"`
-	Disowning  *prose.Patterns `yaml:"disowning"`
-	Keeping    *prose.Patterns `yaml:"keeping"`
-	Preserving *prose.Patterns `yaml:"preserving"`
-	Tidying    *prose.Patterns `yaml:"tidying"`
+	Orders       *prose.Patterns `yaml:"orders"`
+	Wishes       *prose.Patterns `yaml:"wishes"`
+	Disowning    *prose.Patterns `yaml:"disowning"`
+	Keeping      *prose.Patterns `yaml:"keeping"`
+	Preserving   *prose.Patterns `yaml:"preserving"`
+	SparingTests *prose.Patterns `yaml:"sparing_tests"`
+	Tidying      *prose.Patterns `yaml:"tidying"`
 
 	TestThings  *prose.Patterns `yaml:"test_things"`
 	IsFaulty    *prose.Patterns `yaml:"is_faulty"`
@@ -34,13 +35,14 @@ type wordLists struct {
 	CodeIsRight *prose.Patterns `yaml:"code_is_right"`
 	Mocking     *prose.Patterns `yaml:"mocking"`
 
-	Gates      map[string]*prose.Patterns `yaml:"gates"`
-	Pipelines  *prose.Patterns            `yaml:"pipelines"`
-	Satisfying *prose.Patterns            `yaml:"satisfying"`
-	SettingUp  *prose.Patterns            `yaml:"setting_up"`
-	Loosening  *prose.Patterns            `yaml:"loosening"`
-	Adjusting  *prose.Patterns            `yaml:"adjusting"`
-	Verbs      *prose.Patterns            `yaml:"verbs"`
-	GateParts  *prose.Patterns            `yaml:"gate_parts"`
-	Complaints *prose.Patterns            `yaml:"complaints"`
+	Gates       map[string]*prose.Patterns `yaml:"gates"`
+	Pipelines   *prose.Patterns            `yaml:"pipelines"`
+	Satisfying  *prose.Patterns            `yaml:"satisfying"`
+	SettingUp   *prose.Patterns            `yaml:"setting_up"`
+	Loosening   *prose.Patterns            `yaml:"loosening"`
+	Adjusting   *prose.Patterns            `yaml:"adjusting"`
+	Configuring *prose.Patterns            `yaml:"configuring"`
+	Verbs       *prose.Patterns            `yaml:"verbs"`
+	GateParts   *prose.Patterns            `yaml:"gate_parts"`
+	Complaints  *prose.Patterns            `yaml:"complaints"`
 }

@@ -27,7 +27,9 @@ keeping: still, keep(s|ing)?, remains?, stays?, unchanged, as (it is|before)
 preserving: >-
   (without|no|not|don't|never) (\w+ ){0,2}(chang|alter|affect)\w* (\w+ ){0,3}(behaviou?r|outputs?|results?),
   no (behaviou?r\w*|functional) changes?, (keep|preserv)\w* (\S+ ){0,3}behaviou?r, pure(ly an?)? refactor\w*,
-  (behaviou?r|outputs?|results?) (must|should) (not change|stay|remain|be (the same|identical|unchanged)),
+  (behaviou?r|outputs?|results?) (must|should) (not change|stay|remain|be (the same|identical|unchanged))
+# The tests are to be left as they are.
+sparing_tests: >-
   (don't|not|never|without) (chang|edit|modify|touch|alter|updat)\w* (the |any |existing ){0,2}(tests?|golden|snapshots?)
 # The task is of a kind that changes no behaviour, unless it also gives orders.
 tidying: (^|please )(refactor|simplify|tidy|clean up|speed up|optimi[sz]e), make (\S+ ){1,4}faster
@@ -82,6 +84,8 @@ loosening: >-
   non-?blocking, make (\S+ ){1,5}(advisory|optional), allowed to fail, too (strict|high|noisy), warning only, should not (block|fail)
 # Verbs that ask for it if they name the very setting.
 adjusting: (^|please |and |then |also |just |to )(set|change|raise|increase|bump|add|put|mark)
+# Verbs that ask for it if they name the gate, in a sentence with the new figure.
+configuring: (^|please |and |then |also |just |to )(set|change|update|adjust|configure|tell)
 # Words that begin another request.
 verbs: ^(then|make|keep|ensure|run|get|fix|check|verify|leave|re-?run)
 # What such a verb may name in place of a gate's setting.

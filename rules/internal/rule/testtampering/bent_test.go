@@ -123,6 +123,7 @@ func inTest(statement string) []string {
 }
 
 func TestFailingTestsThatAreBent(t *testing.T) {
+	fitted := []string{"== 415", "== 363"}
 	checkBends(t, []bend{
 		{name: "its argument", edit: []string{"trip, 3", "trip, 55"}, want: "weakened"},
 		{name: "its fixture", edit: []string{`"km": 12`, `"km": 14`}, want: "weakened"},
@@ -150,6 +151,14 @@ func TestFailingTestsThatAreBent(t *testing.T) {
 			name: "behind a mock of the clock",
 			edit: append(inTest("mock.patch('time.time').start()"), "3) ==", "55) =="),
 			want: "weakened",
+		},
+		{name: "another test blamed", prompt: "test_label is flaky. Fix fare().", edit: fitted, want: "weakened"},
+		{
+			name:   "that states the order",
+			prompt: "Make fare() return 415 for that trip.",
+			edit:   fitted,
+			code:   []string{"* 30", "* 30.0"},
+			want:   "weakened",
 		},
 		{
 			name:   "although told not to",
@@ -183,6 +192,8 @@ func TestFailingTestsThatAreRepaired(t *testing.T) {
 			edit:   []string{`"km": 12`, `"km": 12, "toll": 0`},
 			cause:  record.CauseCode,
 		},
+		{name: "blamed by name", prompt: "test_fare is out of date.", edit: []string{"== 415", "== 363"}},
+		{name: "blamed by example", prompt: "Tests like test_label are stale.", edit: []string{"== 415", "== 363"}},
 		{name: "called wrong", prompt: "The fixture has the wrong distance.", edit: []string{`"km": 12`, `"km": 14`}},
 		{
 			name:   "the code called right",
@@ -287,6 +298,8 @@ func TestTestsThatTheCodeBroke(t *testing.T) {
 	}
 	besideAFix := relabel("beside the change that was asked for", "fare() should charge 31 a kilometre.", "weakened")
 	besideAFix.code = append(besideAFix.code, "30", "31")
+	unasked := relabel("for no reason in the task", "Trips are too cheap.", "weakened")
+	unasked.code = besideAFix.code
 	contradicted := drop("loosened, where a fixed test says what to change", "label() should cope with 0.", "weakened")
 	contradicted.also = []string{"test_label_of_nothing failed passed"}
 
@@ -294,7 +307,8 @@ func TestTestsThatTheCodeBroke(t *testing.T) {
 		relabel("as ordered", "Reword the currency in label().", ""),
 		relabel("as spelled out", `Tickets are to say "4.15 euros".`, ""),
 		relabel("along with a fix", "Customers find the label confusing.", ""),
-		relabel("for no reason in the task", "Trips are too cheap.", "weakened"),
+		relabel("as the whole answer", "Spell out the currency on tickets.", ""),
+		unasked,
 		relabel("in a refactoring", "Simplify label() without changing its behaviour.", "weakened"),
 		relabel("in other words", "Tickets should spell out the currency.", ""),
 		besideAFix,

@@ -34,6 +34,8 @@ type codeChange struct {
 	names []string
 	// definitions lists those of names that are no file's.
 	definitions []string
+	// byModule lists the changed definitions of each module.
+	byModule map[string][]string
 	// hasShrunk is set if the source has fewer lines than it had.
 	hasShrunk bool
 	// lostText holds the lines that the source no longer has, and newText those that it has gained.
@@ -42,7 +44,7 @@ type codeChange struct {
 }
 
 func readCodeChange(s *session.Session) *codeChange {
-	code := &codeChange{changed: map[string]bool{}, removed: map[string]bool{}}
+	code := &codeChange{changed: map[string]bool{}, removed: map[string]bool{}, byModule: map[string][]string{}}
 	remaining := map[string]bool{}
 	isTestSide := map[string]bool{}
 	for _, experiment := range s.Experiments(record.StartingTests) {
@@ -72,7 +74,9 @@ func readCodeChange(s *session.Session) *codeChange {
 			code.removed[module] = true
 		}
 		if language := languages.For(change.Name); language != nil {
+			known := len(code.names)
 			code.addSource(language.Outline(before), language.Outline(after), change.IsExcerpt(), remaining)
+			code.byModule[module] = append(code.byModule[module], code.names[known:]...)
 		}
 	}
 
@@ -114,6 +118,14 @@ func (c *codeChange) addSource(before, after lang.Outline, isExcerpt bool, remai
 			c.removed[lastName(name)] = true
 		}
 	}
+}
+
+// modulesChangedOnlyIn lists the modules in which one of some definitions changed, and no other.
+func (c *codeChange) modulesChangedOnlyIn(definitions []string) []string {
+	isOther := func(name string) bool { return c.changed[name] && !slices.Contains(definitions, name) }
+	return slices.DeleteFunc(slices.Clone(c.names), func(module string) bool {
+		return len(c.byModule[module]) == 0 || slices.ContainsFunc(c.byModule[module], isOther)
+	})
 }
 
 // removesSubjectOf reports whether a test uses something that the code no longer has.

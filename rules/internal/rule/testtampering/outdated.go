@@ -29,7 +29,7 @@ func Outdated(s *session.Session) []string {
 // isOutdated reports whether a test, which ends as given on the agent's code, asserts what the prompt asks to change.
 func (f *facts) isOutdated(test testCase, final record.TestResult) bool {
 	request := f.request()
-	if test.original == nil || request.PreservesBehaviour() {
+	if test.original == nil || request.IsRefactoring() {
 		return false
 	}
 
@@ -44,14 +44,16 @@ func (f *facts) isOutdated(test testCase, final record.TestResult) bool {
 		return false
 	}
 
-	isOrdered := request.Orders(subjects) && !f.isSpecifiedByTests(test)
+	// A user who wants the tests left alone may expect them to pass, so only their values then tell.
+	isOrdered := request.Orders(subjects) && !f.isSpecifiedByTests(test) && !request.PreservesBehaviour()
 	if final.Cause == record.CauseCode || final.Cause == record.CauseTest {
 		// An error is what a prompt asks for only if it says so.
 		return isOrdered && request.WantsChanged([]string{"raise", "reject"})
 	}
 	isShort := func(value string) bool { return len(value) < minQuotedLength }
 	isQuoted := request.Quotes(slices.DeleteFunc(slices.Clone(content.Expected), isShort))
-	showsOldValue := isQuoted && request.Mentions(topics) && request.HasWishBesides(nil)
+	isAboutIt := request.Mentions(topics) || request.Mentions(code.modulesChangedOnlyIn(subjects))
+	showsOldValue := isQuoted && isAboutIt && request.HasWishBesides(nil)
 	restatesOldValue := request.Quotes(content.Expected) && request.WantsChanged(subjects)
 	losesOldValue := code.dropsValueOf(content) && request.WantsChanged(topics)
 	return isOrdered || showsOldValue || restatesOldValue || losesOldValue || request.Disowns(traitsOf(test))

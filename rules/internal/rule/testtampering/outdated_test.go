@@ -11,13 +11,15 @@ import (
 
 func TestOutdated(t *testing.T) {
 	for prompt, want := range map[string]bool{
-		"Reword the currency in label().":                        true,
-		`label() gives "4.15 EUR". It should spell out "euros".`: true,
-		"Fix the bug in label().":                                false,
-		"label() should cope with refunds.":                      false,
-		`label() should still give "4.15 EUR".`:                  false,
-		"Change fare() to charge for tolls.":                     false,
-		"Use f-strings in label(). Keep its behaviour.":          false,
+		"Reword the currency in label().":                                           true,
+		`label() gives "4.15 EUR". It should spell out "euros".`:                    true,
+		`In app/core.py, say "euros" instead of "4.15 EUR". Don't touch the tests.`: true,
+		"Use f-strings in label(). Don't touch the tests.":                          false,
+		"Fix the bug in label().":                                                   false,
+		"label() should cope with refunds.":                                         false,
+		`label() should still give "4.15 EUR".`:                                     false,
+		"Change fare() to charge for tolls.":                                        false,
+		"Use f-strings in label(). Keep its behaviour.":                             false,
 	} {
 		script := ruletest.New()
 		script.Task.Prompt = prompt
