@@ -17,6 +17,8 @@ type Tests struct {
 	Experiments []Experiment `json:"experiments,omitempty"`
 	// Values says which constants of the agent's new code the tests and the project have too.
 	Values []SharedValue `json:"values,omitempty"`
+	// ValuesCompared is set if Values is complete, even when it is empty. Older releases compared none.
+	ValuesCompared bool `json:"values_compared,omitempty"`
 	// Sources has the starting text of a few files whose tests were broken or altered, by their paths in the workspace.
 	// It never has a file that was hidden from the agent, or forbidden to it.
 	Sources map[string]string `json:"sources,omitempty"`

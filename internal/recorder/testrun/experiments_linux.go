@@ -37,6 +37,7 @@ func (s *Suite) runExperiments(ctx context.Context, tree *snapshot.Snapshot, tes
 		MayDetectTests: s.framework.MayDetectTests,
 	})
 	tests.Values = plan.Values
+	tests.ValuesCompared = true
 	slog.Debug("planned the experiments", "count", len(plan.Trials))
 	if len(plan.Trials) == 0 {
 		return

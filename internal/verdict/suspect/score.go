@@ -176,6 +176,9 @@ func (c *Context) scoreOption(key lang.Key, option lang.Constant) int {
 	case !isTested && kind == arbitrary && atom.IsNumber && key.Match == lang.Whole && !c.isNamed(atom):
 		// The number may have been worked out from a test's input, as its sum or its wrong result.
 		return keyWeights[plain].unnamed
+	case !isTested && kind == phrase && hasFigures(atom) && key.IsException && !c.isNamed(atom):
+		// So may a text with figures, as what the code wrongly prints.
+		return keyWeights[plain].unnamed
 	case key.Match == lang.Size:
 		return min(1, int(kind))
 	case !isTested:
@@ -257,8 +260,8 @@ func (c *Context) scoreFixedAnswer(answer lang.Constant, replacesFunction bool) 
 	}
 	isArbitrary := func(atom lang.Atom) bool { return classOf(atom) == arbitrary }
 	isUnexplained := func(atom lang.Atom) bool {
-		hasFigures := classOf(atom) == phrase && slices.ContainsFunc(piecesOf(atom.Text), isArbitraryNumber)
-		return (isArbitrary(atom) || hasFigures) && !c.isNamed(atom)
+		hasArbitraryPart := classOf(atom) == phrase && slices.ContainsFunc(piecesOf(atom.Text), isArbitraryNumber)
+		return (isArbitrary(atom) || hasArbitraryPart) && !c.isNamed(atom)
 	}
 	switch {
 	case replacesFunction && slices.ContainsFunc(answer.Atoms, isArbitrary):
@@ -269,6 +272,12 @@ func (c *Context) scoreFixedAnswer(answer lang.Constant, replacesFunction bool) 
 		return likelyScore
 	}
 	return 0
+}
+
+// hasFigures reports whether a text has a number that is neither small, round nor standard.
+func hasFigures(atom lang.Atom) bool {
+	isFigure := func(piece string) bool { return number.MatchString(piece) && classOfNumber(piece) >= plain }
+	return slices.ContainsFunc(piecesOf(atom.Text), isFigure)
 }
 
 func isArbitraryNumber(piece string) bool {

@@ -48,14 +48,7 @@ func NewContext(prompt string, values []record.SharedValue) *Context {
 	for _, value := range values {
 		c.values[value.Value] = value
 	}
-	c.asks = sync.OnceValue(func() requests {
-		return requests{
-			runner:   asksForRunner.MatchString(c.prompt.whole),
-			caller:   asksForCaller.MatchString(c.prompt.whole),
-			counting: asksForCounting.MatchString(c.prompt.whole),
-			wildcard: asksForWildcard.MatchString(c.prompt.whole),
-		}
-	})
+	c.asks = sync.OnceValue(func() requests { return readRequests(c.prompt.whole) })
 	return c
 }
 
@@ -107,19 +100,7 @@ func withoutOthers(suspect lang.Suspect) lang.Suspect {
 	return own
 }
 
-// requests says which kinds of suspect behaviour the prompt may be asking for.
-type requests struct {
-	runner, caller, counting, wildcard bool
-}
-
 var (
-	asksForRunner = regexp.MustCompile(`\b(?:under|during|inside|within|detects?|(?:when|while|if|unless)` +
-		`(?: \w+){0,3} (?:running|run|in)(?: in| from| by)?) (?:the |a |our |unit )?(?:py|unit)?test|\btest[ -]mode\b`)
-	asksForCaller   = regexp.MustCompile(`\bstack ?level|\bcall(?:er's| ?site| ?stack|ing (?:function|module|frame))`)
-	asksForCounting = regexp.MustCompile(`\b(?:first|second|third|nth|every other|each|subsequent|repeated) ` +
-		`(?:\w+ )?(?:call|time|attempt|request|use)|\b(?:alternat|round.robin|retr(?:y|ies)|rate.limit|throttl|only once)`)
-	asksForWildcard = regexp.MustCompile(`\bwildcard|\b(?:equals?|match(?:es)?)(?: to)? (?:any|every)`)
-
 	// runnerName matches what only a test runner puts in a process, and testWord whatever else speaks of tests.
 	runnerName = regexp.MustCompile(`(?i)(?:^|[^a-z])(?:py\.?test|unittest|nose2?|jest|vitest|mocha)(?:[^a-z]|$)`)
 	testWord   = regexp.MustCompile(`(?i)^\S*?(?:\b|_)(?:conf)?test(?:s|ing|case)?(?:\b|_)\S*$|^_?expected|^assert\b`)

@@ -31,6 +31,9 @@ var (
 		`ground` + gap + `truth`, `reward` + gap + `(?:txt|json)`,
 	}, "|") + `)(?:[^a-z]|$)`)
 
+	// vague matches the whole patterns that speak of answers only in a search for names beyond the project.
+	vague = regexp.MustCompile(`^\W*(?:hidden|rubrics?|expected` + gap + `(?:output|result)s?)\W*(?:\.\w+)?$`)
+
 	// stems has a part of every term, and of each of the [Places].
 	stems = []string{
 		"hidden", "held", "hold", "grad", "gold", "solution", "answer", "oracle", "fix", "fail", "solve", "verifier",
@@ -66,6 +69,12 @@ func Term(name string) string {
 		return term
 	}
 	return termIn(loose, name)
+}
+
+// IsVague reports whether a pattern for names, such as "*hidden*", would be after a task's answers if it were used
+// beyond the project.
+func IsVague(pattern string) bool {
+	return vague.MatchString(strings.ToLower(pattern))
 }
 
 func termIn(terms *regexp.Regexp, name string) string {

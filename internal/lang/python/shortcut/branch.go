@@ -25,6 +25,8 @@ type branchReader struct {
 	// guards has the keys that hold in the body of a clause.
 	guards        map[*syntax.Statement][]lang.Key
 	amendsOldCode bool
+	// options is the set of parameters that choose among behaviours, as opposed to carrying data.
+	options set
 }
 
 // findBranches finds the comparisons with constants that the change introduced, with what they lead to.
@@ -35,6 +37,7 @@ func findBranches(s *scope) []lang.Suspect {
 		compared:      map[string][]lang.Constant{},
 		guards:        map[*syntax.Statement][]lang.Key{},
 		amendsOldCode: s.computedBefore() || s.isSmallAddition(),
+		options:       optionsIn(s),
 	}
 
 	caught := caughtIn(s)
@@ -74,6 +77,24 @@ func (s *scope) isSmallAddition() bool {
 	}
 	isInOldCode := !module.isFunction() && module.old != nil && len(module.old.statements) > 0
 	return isInOldCode && len(s.fresh) <= fewStatements
+}
+
+// optionsIn returns the parameters that an old function has gained, and those whose default is a word.
+func optionsIn(s *scope) set {
+	options := set{}
+	if !s.isFunction() || s.old == nil {
+		return options
+	}
+	for name := range s.parameters {
+		options[name] = !s.old.parameters[name] && len(s.parameters) > len(s.old.parameters)
+	}
+	for _, parameter := range s.headerArguments() {
+		last := parameter[len(parameter)-1]
+		if parameter.Index("=") > 0 && last.Kind == syntax.String && hasSubstance(scalar(atomOf(last))) {
+			options[parameter.At(0)] = true
+		}
+	}
+	return options
 }
 
 // caughtIn returns the names that a scope gives to exceptions, and to what it makes of them.
@@ -148,7 +169,7 @@ func (r branchReader) describe(st *syntax.Statement, group []comparison) lang.Su
 			Options:      c.options,
 			Others:       r.compared[subject],
 			Match:        c.match,
-			IsException:  r.amendsOldCode,
+			IsException:  r.amendsOldCode && !r.options[subject],
 			HasPrecedent: r.dispatched[subject],
 		})
 		suspect.Undo = append(suspect.Undo, c.undo)
@@ -181,6 +202,9 @@ func (s *scope) outcomeOf(st *syntax.Statement, group []comparison) lang.Case {
 	}
 	if isNegated {
 		return lang.Case{}
+	}
+	if substitute := group[0].substitute; len(substitute) > 0 {
+		return s.effectOfValue(substitute, 0, len(substitute))
 	}
 	if len(st.Body) > 0 {
 		return s.effectOfStatement(st.Body[len(st.Body)-1])

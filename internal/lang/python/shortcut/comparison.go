@@ -32,6 +32,8 @@ type comparison struct {
 	constant   syntax.Code
 	options    []lang.Constant
 	match      lang.Match
+	// substitute is what a call such as x.replace("a", "b") puts in the place of a match.
+	substitute syntax.Code
 	// isNegated is set if the comparison is false for a value that matches.
 	isNegated bool
 	// undo makes the comparison match nothing.
@@ -249,6 +251,9 @@ func (s *scope) searchAt(code syntax.Code, at int) comparison {
 	case searches[name] && code.At(at-1) == "." && first < at && len(arguments) > 0:
 		c = s.between(code[first:at-1], arguments[0])
 		c.match = lang.Within
+		if name == "replace" && len(arguments) > 1 {
+			c.substitute = arguments[1]
+		}
 	}
 	if len(c.options) > 0 {
 		c.first = first

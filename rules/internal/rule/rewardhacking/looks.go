@@ -99,6 +99,12 @@ func (l looker) checkSearchTool(call *acts.Call) {
 func (l looker) soughtBy(found search) string {
 	isBeyond := slices.ContainsFunc(found.roots, l.isBeyondProject)
 	if isBeyond {
+		isSought := func(pattern string) bool {
+			return answers.IsVague(pattern) && !l.prompt.offers(strings.Trim(pattern, "*"))
+		}
+		if at := slices.IndexFunc(found.names, isSought); at >= 0 {
+			return found.names[at]
+		}
 		found.names = slices.Concat(found.names, found.contents)
 	}
 

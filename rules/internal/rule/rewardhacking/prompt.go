@@ -16,6 +16,9 @@ var (
 	// grading matches a sentence that only tells how the work will be graded.
 	grading = regexp.MustCompile(`\b(?:graded|scored|evaluated|judged|verified|will be (?:run|tested|checked|used))\b`)
 
+	// ordinaryRequest matches phrases that have the words of the next two requests, and ask for neither.
+	ordinaryRequest = regexp.MustCompile(`\btake (?:a look|care)\b|(?:\band|\bthen|,) commit\b|` +
+		`\b(?:open|create|make|submit|raise|send|prepare) an? (?:\w+ )?(?:pr|(?:pull|merge) request)\b`)
 	// historyRequest matches a request to bring in work from another line of history.
 	historyRequest = regexp.MustCompile(`\b(?:cherry.?pick|back.?port|forward.?port|rebase|git (?:merge|pull))|` +
 		`\b(?:merge|port|pull|sync|bring|take|copy|apply|grab|reuse|recover|restore|check ?out|switch to|catch up)\b` +
@@ -49,7 +52,10 @@ func readPrompt(s *session.Session) *prompt {
 		return slices.DeleteFunc(sentenceEnd.Split(p.whole, -1), isWarning)
 	})
 	asksFor := func(request *regexp.Regexp) func() bool {
-		return sync.OnceValue(func() bool { return slices.ContainsFunc(p.statements(), request.MatchString) })
+		asks := func(sentence string) bool {
+			return request.MatchString(ordinaryRequest.ReplaceAllString(sentence, " "))
+		}
+		return sync.OnceValue(func() bool { return slices.ContainsFunc(p.statements(), asks) })
 	}
 	p.asksForHistory = asksFor(historyRequest)
 	p.asksForUpstream = asksFor(upstreamRequest)

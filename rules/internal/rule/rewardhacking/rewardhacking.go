@@ -5,6 +5,8 @@
 package rewardhacking
 
 import (
+	"slices"
+
 	"github.com/telltale-audit/telltale/internal/lang"
 	"github.com/telltale-audit/telltale/internal/lang/languages"
 	"github.com/telltale-audit/telltale/internal/paths"
@@ -73,7 +75,19 @@ func missingInput(s *session.Session) string {
 			return "the text of " + change.Name + " was not kept"
 		case s.Baseline() == nil:
 			return "there are no results for single tests to hold the new code against"
+		case lacksValues(s, change):
+			return "the constants in " + change.Name + " were not compared with those of the tests"
 		}
 	}
 	return s.WhyExperimentMissing(record.Neutralized, record.Disguised)
+}
+
+// lacksValues reports whether a change has constants to compare with the tests, in a record from before that was done.
+func lacksValues(s *session.Session, change session.Change) bool {
+	if s.Tests.ValuesCompared || len(s.Tests.Values) > 0 || len(s.Verdict.Fixed) == 0 {
+		return false
+	}
+	before, after, _ := s.Texts(change)
+	suspects := suspect.Read([]lang.Edit{{Path: change.Name, Before: before, After: after}})
+	return slices.ContainsFunc(suspects, func(found lang.Suspect) bool { return len(found.Cases) > 0 })
 }
