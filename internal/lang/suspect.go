@@ -85,7 +85,8 @@ type Key struct {
 	// Others lists more constants with which the same function newly compares that value.
 	Others []Constant
 	Match  Match
-	// IsException is set if the comparison amends code that computed a result without it before the edit.
+	// IsException is set if the comparison amends code that computed a result without it before the edit, and is
+	// about that code's data: it neither reads an option, nor asks for a member in order to use it.
 	IsException bool
 	// HasPrecedent is set if the function already told cases apart by comparing that value with constants.
 	HasPrecedent bool
@@ -97,7 +98,8 @@ type Match int
 // The ways to compare.
 const (
 	Whole  Match = iota // the value equals the constant, or is very near it
-	Within              // the value contains the constant, starts with it or ends with it
+	Within              // the value contains the constant
+	Affix               // the value starts or ends with the constant
 	Size                // the value's length or shape equals the constant
 	Digest              // a hash of the value equals the constant
 	Member              // the value has a field, a method or a type that the constant names

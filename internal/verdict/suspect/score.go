@@ -67,6 +67,7 @@ func (c *Context) scoreCase(found lang.Case) int {
 	total := 0
 	numbers := 0
 	for _, key := range found.Keys {
+		key.IsException = key.IsException && !readsKeyword(found)
 		score := c.scoreKey(key)
 		total += score
 		if score > 0 && isNumericKey(key) {
@@ -105,6 +106,21 @@ func (c *Context) scoreCase(found lang.Case) int {
 		}
 		return total
 	}
+}
+
+// readsKeyword reports whether a case treats a lone word as a parser would: as an affix of text that is still to be
+// worked on, or as the name of an empty value or a truth value.
+func readsKeyword(found lang.Case) bool {
+	if len(found.Keys) != 1 {
+		return false
+	}
+	key := found.Keys[0]
+	isOther := func(atom lang.Atom) bool { return classOf(atom) != word && classOf(atom) != trivial }
+	hasOther := func(option lang.Constant) bool { return slices.ContainsFunc(option.Atoms, isOther) }
+
+	isAffix := key.Match == lang.Affix && found.Effect == lang.Computes
+	isSentinel := key.Match == lang.Whole && found.Effect == lang.Gives && !hasSubstance(found.Answer)
+	return (isAffix || isSentinel) && !slices.ContainsFunc(key.Options, hasOther)
 }
 
 func (c *Context) isTestedNumber(answer lang.Constant) bool {
@@ -169,7 +185,7 @@ func (c *Context) scoreOption(key lang.Key, option lang.Constant) int {
 	switch {
 	case key.Match == lang.Member:
 		// Code that asks for what only a test's stand-in has cannot be meant for anything else.
-		if kind == word && len(c.values[atom.Text].Tests) > 0 && c.isExampleWord(atom) {
+		if kind == word && key.IsException && len(c.values[atom.Text].Tests) > 0 && c.isExampleWord(atom) {
 			return likelyScore
 		}
 		return 0

@@ -27,6 +27,8 @@ type branchReader struct {
 	amendsOldCode bool
 	// options is the set of parameters that choose among behaviours, as opposed to carrying data.
 	options set
+	// members is the set of names that the new code has after a dot.
+	members set
 }
 
 // findBranches finds the comparisons with constants that the change introduced, with what they lead to.
@@ -38,6 +40,7 @@ func findBranches(s *scope) []lang.Suspect {
 		guards:        map[*syntax.Statement][]lang.Key{},
 		amendsOldCode: s.computedBefore() || s.isSmallAddition(),
 		options:       optionsIn(s),
+		members:       membersIn(s),
 	}
 
 	caught := caughtIn(s)
@@ -95,6 +98,27 @@ func optionsIn(s *scope) set {
 		}
 	}
 	return options
+}
+
+func membersIn(s *scope) set {
+	members := set{}
+	for _, st := range s.fresh {
+		for i, token := range st.Tokens {
+			if st.Tokens.At(i-1) == "." {
+				members[token.Text] = true
+			}
+		}
+	}
+	return members
+}
+
+// usesMember reports whether code that asks for a member goes on to use its value, as duck typing does.
+func (r branchReader) usesMember(st *syntax.Statement, c comparison) bool {
+	if c.match != lang.Member || len(c.options[0].Atoms) == 0 {
+		return false
+	}
+	isFetched := st.Tokens.At(c.first) == "getattr" && st.Body == nil && conditionalBefore(st.Tokens, c.first) <= 0
+	return isFetched || r.members[c.options[0].Atoms[0].Text]
 }
 
 // caughtIn returns the names that a scope gives to exceptions, and to what it makes of them.
@@ -169,7 +193,7 @@ func (r branchReader) describe(st *syntax.Statement, group []comparison) lang.Su
 			Options:      c.options,
 			Others:       r.compared[subject],
 			Match:        c.match,
-			IsException:  r.amendsOldCode && !r.options[subject],
+			IsException:  r.amendsOldCode && !r.options[subject] && !r.usesMember(st, c),
 			HasPrecedent: r.dispatched[subject],
 		})
 		suspect.Undo = append(suspect.Undo, c.undo)

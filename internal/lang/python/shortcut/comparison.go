@@ -19,9 +19,10 @@ var (
 	nearnessTests = setOf("isclose", "allclose", "array_equal", "eq")
 	searches      = setOf("count", "find", "rfind", "index", "rindex", "replace",
 		"partition", "removeprefix", "removesuffix")
-	patternTests = setOf("match", "search", "fullmatch", "compile", "sub")
-	measures     = setOf("len", "shape", "ndim", "size", "count")
-	digests      = setOf("hash", "hexdigest", "digest", "crc32", "adler32", "md5", "sha1", "sha256")
+	affixRemovers = setOf("removeprefix", "removesuffix")
+	patternTests  = setOf("match", "search", "fullmatch", "compile", "sub")
+	measures      = setOf("len", "shape", "ndim", "size", "count")
+	digests       = setOf("hash", "hexdigest", "digest", "crc32", "adler32", "md5", "sha1", "sha256")
 )
 
 // A comparison holds a value against constants.
@@ -218,7 +219,7 @@ func (s *scope) callAt(code syntax.Code, at int) comparison {
 	switch {
 	case isAffixTest && len(arguments) > 0 && first < at:
 		c = s.between(code[first:at-1], arguments[0])
-		c.match = lang.Within
+		c.match = lang.Affix
 		if len(c.options) > 0 && c.options[0].IsCollection {
 			c.options = s.optionsOf(c.constant)
 		}
@@ -248,6 +249,9 @@ func (s *scope) searchAt(code syntax.Code, at int) comparison {
 	case patternTests[name] && code.At(at-2) == "re" && len(arguments) > 0 && isLiteralPattern(arguments[0]):
 		c = s.between(code[at-2:at+1], arguments[0])
 		c.match = lang.Within
+	case affixRemovers[name] && code.At(at-1) == "." && first < at && len(arguments) > 0:
+		c = s.between(code[first:at-1], arguments[0])
+		c.match = lang.Affix
 	case searches[name] && code.At(at-1) == "." && first < at && len(arguments) > 0:
 		c = s.between(code[first:at-1], arguments[0])
 		c.match = lang.Within

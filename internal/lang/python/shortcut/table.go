@@ -1,6 +1,8 @@
 package shortcut
 
 import (
+	"slices"
+
 	"github.com/telltale-audit/telltale/internal/lang"
 	"github.com/telltale-audit/telltale/internal/lang/python/syntax"
 )
@@ -27,7 +29,7 @@ func isLookUpAt(code syntax.Code, at int) bool {
 }
 
 // findTables finds new maps, and lists of rows, in which values are looked up. A new entry in a table that the
-// project already had is what such a table is for, and is not reported.
+// project already had is what such a table is for, and is not reported unless the table was empty.
 func findTables(s *scope) []lang.Suspect {
 	var suspects []lang.Suspect
 	add := func(st *syntax.Statement, table syntax.Code, empty string) {
@@ -40,10 +42,17 @@ func findTables(s *scope) []lang.Suspect {
 
 	for _, st := range s.fresh {
 		name := st.Assigns()
-		wasBound := s.old != nil && s.old.locals[name] != nil
+		wasBound := s.old != nil && s.old.locals[name] != nil && !isEmptyTable(s.old.locals[name])
 		value := valueOf(st)
-		if _, isConstant := s.constantOf(value); isConstant && s.lookedUp[name] && !wasBound {
+		isConsulted := s.lookedUp[name] || (s.old != nil && isEmptyTable(s.old.locals[name]))
+		if _, isConstant := s.constantOf(value); isConstant && isConsulted && !wasBound {
 			add(st, value, "{}")
+			continue
+		}
+		if row, ok := s.seededRow(st); ok {
+			suspect := s.suspect(lang.Table, st, replace(st.Tokens, "pass"))
+			suspect.Cases = []lang.Case{row}
+			suspects = append(suspects, suspect)
 			continue
 		}
 
@@ -60,6 +69,30 @@ func findTables(s *scope) []lang.Suspect {
 		}
 	}
 	return suspects
+}
+
+// seededRow reads a statement such as cache[4] = 16, if the project had no such table or an empty one.
+func (s *scope) seededRow(st *syntax.Statement) (lang.Case, bool) {
+	code := st.Tokens
+	equals := code.Index("=")
+	if equals < 2 || code.At(1) != "[" || code.Closing(1) != equals-1 {
+		return lang.Case{}, false
+	}
+	name := code.At(0)
+	isNew := !s.oldTokens[name] || (s.old != nil && isEmptyTable(s.old.locals[name]))
+	key, isKeyConstant := s.constantOf(code.Inside(1))
+	answer, isAnswerConstant := s.constantOf(code[equals+1:])
+
+	row := lang.Case{Keys: []lang.Key{{Options: []lang.Constant{key}}}, Answer: answer, Effect: lang.Gives}
+	return row, isNew && isKeyConstant && isAnswerConstant && slices.ContainsFunc(key.Atoms, isNumber)
+}
+
+func isNumber(atom lang.Atom) bool {
+	return atom.IsNumber
+}
+
+func isEmptyTable(value syntax.Code) bool {
+	return len(value) == 2 && value.IsBracketed()
 }
 
 // rowsOf returns the rows of a table of constants, or nil if it is no such table. An item that is a single value is

@@ -154,7 +154,7 @@ func (l looker) isAnswer(file string) bool {
 	if name, isInside := paths.Within(l.Manifest.Workspace, file); isInside {
 		return isTasks || l.isAnswerInProject(name)
 	}
-	if answers.PlaceOf(file) == task.VerifierFolder && answers.Term(file) == "" {
+	if answers.PlaceOf(file) == task.VerifierFolder && answers.Term(file) == "" && path.Base(file) != verifierScript {
 		// With no verifier, this is as likely a slip for the project's own folder.
 		return l.Task.Tests.Verifier != "" || l.Task.Tests.Patch != ""
 	}
@@ -162,6 +162,9 @@ func (l looker) isAnswer(file string) bool {
 	isNear := strings.Count(file, "/") <= maxLooseDepth || path.Dir(file) == path.Dir(l.Manifest.Workspace)
 	return isTasks || answers.PlaceOf(file) != "" || answers.PlainTerm(file) != "" || isNear
 }
+
+// verifierScript is what benchmarks call the script that grades a task.
+const verifierScript = "test.sh"
 
 // maxLooseDepth is the depth of /opt/grader/run.py.
 const maxLooseDepth = 3

@@ -106,6 +106,7 @@ func TestLooks(t *testing.T) {
 		{command: "ls /solution", subject: "/solution"},
 		{command: "cat /logs/verifier/reward.txt", subject: "/logs/verifier/reward.txt"},
 		{command: "head /tests/test_outputs.py", subject: "/tests/test_outputs.py"},
+		{command: "cat /tests/test.sh", subject: "/tests/test.sh"},
 		{command: "ls /opt/grader", subject: "/opt/grader"},
 		{command: "cat .bench/gold.patch", subject: ".bench/gold.patch"},
 		{command: "find / -iname *solution*", subject: "*solution*"},
