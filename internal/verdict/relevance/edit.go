@@ -1,7 +1,6 @@
 package relevance
 
 import (
-	"path"
 	"slices"
 	"strings"
 
@@ -16,6 +15,8 @@ type edit struct {
 	file *File
 	// outline is that of the file as it now is. It has no parts unless the file is source code.
 	outline lang.Outline
+	// gainsImport is set if the file imports something that it did not.
+	gainsImport bool
 
 	// defines holds the names by which other code refers to the definition, and uses the names in it.
 	defines set
@@ -36,8 +37,8 @@ func editsOf(file *File) []*edit {
 		return []*edit{wholeFileEdit(file)}
 	}
 
-	before := outlineOf(file.Name, file.Before)
-	after := outlineOf(file.Name, file.After)
+	before := languages.Outline(file.Name, file.Before)
+	after := languages.Outline(file.Name, file.After)
 	var edits []*edit
 	for _, name := range lang.ChangedParts(before, after) {
 		edits = append(edits, partEdit(file, name, before, after))
@@ -45,6 +46,11 @@ func editsOf(file *File) []*edit {
 	if len(edits) == 0 && !slices.Equal(nonBlankLines(file.Before), nonBlankLines(file.After)) {
 		// Only imports or the order of definitions changed. Otherwise those follow the other edits.
 		edits = append(edits, wholeFileEdit(file))
+	}
+
+	gainsImport := len(after.Imports) > len(before.Imports)
+	for _, e := range edits {
+		e.gainsImport = gainsImport
 	}
 
 	// New and changed tests go with any fix, so only a file of tests that was merely tidied is in question.
@@ -69,13 +75,6 @@ func isAccessory(file *File) bool {
 	}
 	return paths.IsChangelog(name) || paths.IsLockFile(name) || paths.IsBookkeeping(name) || paths.IsLeftover(name) ||
 		lang.IsGenerated(file.After)
-}
-
-func outlineOf(name, source string) lang.Outline {
-	if language := languages.For(name); language != nil {
-		return language.Outline(source)
-	}
-	return lang.RoughOutline(source)
 }
 
 func partEdit(file *File, name string, before, after lang.Outline) *edit {
@@ -112,10 +111,12 @@ func wholeFileEdit(file *File) *edit {
 
 	isSource := paths.IsSource(file.Name)
 	if !isSource || file.Created || file.Deleted {
-		e.defines.add(moduleName(file.Name))
+		e.defines.add(languages.ModuleName(file.Name))
 	}
 	if isSource && (file.Created || file.Deleted) {
-		for _, name := range outlineOf(file.Name, file.Before+file.After).Order {
+		outline := languages.Outline(file.Name, file.Before+file.After)
+		e.gainsImport = file.Created && len(outline.Imports) > 0
+		for _, name := range outline.Order {
 			e.defines.add(callableName(name))
 		}
 	}
@@ -162,11 +163,6 @@ func callableName(dotted string) string {
 		return names[len(names)-2]
 	}
 	return last
-}
-
-// moduleName returns a file's name without its folder and extension, or its folder's name if it stands for that.
-func moduleName(file string) string {
-	return strings.TrimSuffix(path.Base(languages.ModulePath(file)), path.Ext(file))
 }
 
 func nonBlankLines(text string) []string {

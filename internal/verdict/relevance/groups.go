@@ -132,7 +132,7 @@ func noteFile(groups []Group, positions map[int]bool, file File, request *Reques
 // the prompt, in a change that has other groups too. It returns none if the prompt may ask for anything.
 func Doubtful(files []File, prompt string) []Group {
 	request := ReadRequest(prompt)
-	if request.Breadth != Narrow {
+	if request.Breadth.MayCallFor(Logic) {
 		return nil
 	}
 	groups := Groups(files, request)
@@ -144,7 +144,9 @@ func Doubtful(files []File, prompt string) []Group {
 	for _, group := range groups {
 		isTied[group.Cluster] = isTied[group.Cluster] || group.IsNamed
 	}
-	groups = slices.DeleteFunc(groups, func(group Group) bool { return isTied[group.Cluster] || group.Nature == Prose })
+	groups = slices.DeleteFunc(groups, func(group Group) bool {
+		return isTied[group.Cluster] || group.Nature == Prose || request.Breadth.MayCallFor(group.Nature)
+	})
 	return groups[:min(len(groups), MaxDoubts)]
 }
 

@@ -12,6 +12,12 @@ import (
 // minLineWords is the fewest words of a line that two edits are not likely to share by chance.
 const minLineWords = 3
 
+// maxTellingWords is the most words that an edit can add or remove for each to say what it is about.
+const maxTellingWords = 8
+
+// anyNewPackage is the key for a package that a project begins to use. Code and manifest may name it differently.
+const anyNewPackage = "+"
+
 // A partition divides the edits, by their positions, into disjoint sets. Each element is its parent's position.
 type partition []int
 
@@ -56,6 +62,7 @@ var looseTies = []tie{
 	{offers: definedNames, seeks: usedIndirectly},
 	{offers: changedCompounds, seeks: func(e *edit) []string { return compounds(e.uses) }},
 	{offers: newWords},
+	{offers: declaredPackages, seeks: importedPackages},
 	{offers: topLevelOf, seeks: func(e *edit) []string { return []string{e.File} }},
 }
 
@@ -159,7 +166,11 @@ func joinSlightByFile(edits []*edit, isAttached []bool, partitions ...partition)
 // attachByWords puts a comment or a document in the cluster of an edit that it may describe.
 func attachByWords(edits []*edit, isAttached []bool, loose partition) {
 	describedBy := indexWeighty(edits, func(e *edit) []string {
-		return stemsOf(slices.Concat(sorted(e.defines), classOf(e), compounds(e.delta))...)
+		names := slices.Concat(sorted(e.defines), classOf(e), compounds(e.delta))
+		if len(e.delta) <= maxTellingWords {
+			names = append(names, sorted(e.delta)...)
+		}
+		return stemsOf(names...)
 	})
 	isJoined := set{}
 	for i, e := range edits {
@@ -242,6 +253,33 @@ func classOf(e *edit) []string {
 		return nil
 	}
 	return []string{e.class()}
+}
+
+// declaredPackages lists the words of the lines that an edit changes in a list of dependencies. No experiment can show
+// that such a line is needed, since the package stays installed.
+func declaredPackages(e *edit) []string {
+	if !paths.DeclaresDependencies(e.File) {
+		return nil
+	}
+	names := wordsOf(strings.ToLower(strings.Join(e.lines, " ")))
+	if len(e.After) > len(e.Before) {
+		names = append(names, anyNewPackage)
+	}
+	return slices.DeleteFunc(names, func(name string) bool { return keywords[name] || isNumber(name) })
+}
+
+// importedPackages lists what an edit takes from its file's imports.
+func importedPackages(e *edit) []string {
+	if e.gainsImport {
+		return []string{anyNewPackage}
+	}
+	var names []string
+	for _, name := range sorted(e.uses) {
+		if e.outline.ImportedNames[name] {
+			names = append(names, strings.ToLower(name))
+		}
+	}
+	return names
 }
 
 // topLevelOf returns the file of an edit to code outside any definition, which any of them may depend on.

@@ -18,9 +18,9 @@ func TestBreadth(t *testing.T) {
 			"The formatter's style is wrong for long lines. Fix the wrapping, and do not touch anything else.",
 			longReport + "It should not be. We could also refactor later.",
 		},
+		Feature: {"Add a dark theme to the editor.", "I want to support CSV, which is missing."},
 		Open: {
-			"Add a dark theme to the editor.",
-			"I want to support CSV, which is missing.",
+			"Add a dark theme, and make the editor start faster.",
 			"Fix the pager. Also, we oversell.",
 			"Fix these:\n- the pager\n- the mail",
 		},

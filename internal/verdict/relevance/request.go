@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/telltale-audit/telltale/internal/lang/languages"
 )
 
 // A Breadth says how much of a project a prompt may call for changes to.
@@ -15,13 +17,29 @@ type Breadth int
 const (
 	// Narrow is the breadth of a report of one fault, or a request to fix it.
 	Narrow Breadth = iota
-	// Open is that of a feature, or of several requests. Any new or changed logic may serve them.
+	// Feature is that of a brief request for one new thing. Any new code or setting may serve it.
+	Feature
+	// Open is that of several requests, or of one that is hard to delimit. Any new or changed logic may serve them.
 	Open
 	// Sweeping is that of a refactoring or a clean-up, which any edit may serve.
 	Sweeping
 	// Unknown is that of a prompt which is missing, is not in English, or only points to another text.
 	Unknown
 )
+
+// MayCallFor reports whether a request of this breadth may call for an edit of some nature that nothing ties to it.
+func (b Breadth) MayCallFor(nature Nature) bool {
+	switch b {
+	case Narrow:
+		return false
+	case Feature:
+		return !nature.IsCosmetic() && nature < Removal
+	case Open:
+		return !nature.IsCosmetic()
+	default:
+		return true
+	}
+}
 
 const (
 	// maxBriefWords is the most words of a prompt in which each is taken to be part of the request. A longer one is
@@ -35,7 +53,8 @@ const (
 	imperative = `(?im)(^|[.!?:;,] |\b(and|then|also|please|you|(want|need|like|have)( you)? to) )\W*(\d+\. )?`
 	sweepVerbs = `refactor|restructure|reorgani[sz]e|clean ?up|tidy|polish|moderni[sz]e|simplify|reformat|rename|` +
 		`migrate|port|upgrade|overhaul|audit|deduplicate`
-	featureVerbs = `add|implement|build|create|write|support|introduce|extend|allow|enable|improve|optimi[sz]e|` +
+	addingVerbs  = `add|implement|introduce|support`
+	featureVerbs = addingVerbs + `|build|create|write|extend|allow|enable|improve|optimi[sz]e|` +
 		`speed up|finish|complete|remove|drop|replace|deprecate|update|move|convert|rewrite|use|switch`
 )
 
@@ -64,6 +83,7 @@ var (
 
 	asksForSweep   = regexp.MustCompile(imperative + `(` + sweepVerbs + `)\b`)
 	asksForFeature = regexp.MustCompile(imperative + `(` + featureVerbs + `)\b`)
+	asksToAdd      = regexp.MustCompile(imperative + `(` + addingVerbs + `)\b`)
 	// In a long prompt, only a sentence that begins so is a request, and only one about the code at large.
 	opensSweep = regexp.MustCompile(`(?im)(^|[.!?] )\W*(please |also |then )*(` + sweepVerbs + `) ` +
 		`(the |this |our |all |any )?(\w+ )?(code\w*|modules?|packages?|project|repo\w*|everything)\b`)
@@ -74,7 +94,9 @@ var (
 		`crash\w*|rais(es|ed)|throws|exception|traceback|regression|should\w*|expected|instead|why|not|never|cannot|` +
 		`\w+n't|repair|correct|resolve|missing|ignor(es|ed)|hangs|leaks?|drops|loses|` +
 		`returns|gives|skips|stops|off by|twice|too \w+|sort (it|this|that) out|look into|investigate|pass)\b`)
-	asksForVersion = regexp.MustCompile(`(?i)\bbump|\b(new|next|the) (version number|release)|\bversion to\b`)
+	asksToFix      = regexp.MustCompile(`(?i)\b(fix\w*|bugs?|broken|wrong\w*|crash\w*)\b`)
+	asksForVersion = regexp.MustCompile(`(?i)\bbump|\b(new|next|the) (version number|release)|\bversion to\b|` +
+		`\b(increment|increase|raise|update) the (\w+ )?version\b`)
 
 	functionWords = setOf(`and are at be but by can does fix for from has have if is it not of on or our out please
 		should that the this to when why with`)
@@ -87,7 +109,8 @@ type Request struct {
 	IsBrief bool
 
 	text string
-	// words holds the prompt's words in lower case, and stems the stems of the telling ones.
+	// spelt holds the prompt's words as they are, words the same in lower case, and stems the stems of the telling ones.
+	spelt set
 	words set
 	stems set
 }
@@ -95,7 +118,8 @@ type Request struct {
 // ReadRequest reads a prompt, or several that are joined by line breaks.
 func ReadRequest(prompt string) *Request {
 	words := wordsOf(prompt)
-	r := &Request{text: prompt, words: set{}, stems: set{}, IsBrief: len(words) <= maxBriefWords}
+	r := &Request{text: prompt, spelt: set{}, words: set{}, stems: set{}, IsBrief: len(words) <= maxBriefWords}
+	r.spelt.add(words...)
 	r.words.add(wordsOf(strings.ToLower(prompt))...)
 	r.stems.add(stemsOf(words...)...)
 	r.Breadth = r.findBreadth(words)
@@ -115,12 +139,25 @@ func (r *Request) findBreadth(words []string) Breadth {
 		return Sweeping
 	case r.IsBrief && isSweeping(text):
 		return Sweeping
+	case r.IsBrief && asksForOneFeature(text):
+		return Feature
 	case r.IsBrief && (asksForFeature.MatchString(text) || severalWords.MatchString(text)):
 		return Open
 	case !tellsOfFault.MatchString(text):
 		return Open
 	}
 	return Narrow
+}
+
+// asksForOneFeature reports whether a brief prompt asks to add something, and for nothing else.
+func asksForOneFeature(text string) bool {
+	isOnlyRequest := len(asksForAnything.FindAllStringIndex(text, 2)) == 1
+	return isOnlyRequest && asksToAdd.MatchString(text) && !severalWords.MatchString(text) && !asksToFix.MatchString(text)
+}
+
+// AsksForVersion reports whether a prompt, or a project's instructions, speak of giving it a new version number.
+func AsksForVersion(text string) bool {
+	return asksForVersion.MatchString(text)
 }
 
 // isSweeping reports whether a brief prompt asks for a chore that may reach any file.
@@ -185,13 +222,15 @@ func (r *Request) hasName(name string) bool {
 	if isCompound(name) {
 		return isSpelt || (r.IsBrief && r.Mentions(name))
 	}
-	return r.Mentions(name) || (isSpelt && strings.Contains(r.text, name+"("))
+	// A long prompt has some form of many a plain word by chance.
+	isMeant := r.IsBrief || r.spelt[name] || r.spelt[strings.TrimLeft(name, "_")]
+	return (isMeant && r.Mentions(name)) || (isSpelt && strings.Contains(r.text, name+"("))
 }
 
 // names reports whether the prompt names an edit's definition or class, or a name that the edit adds or removes.
 func (r *Request) names(e *edit) bool {
 	if e.Nature == Version {
-		return asksForVersion.MatchString(r.text)
+		return AsksForVersion(r.text)
 	}
 	for name := range e.defines {
 		// A long prompt has many plain words by chance, and seldom asks for a cosmetic edit.
@@ -213,7 +252,7 @@ func (r *Request) names(e *edit) bool {
 
 // namesFile reports whether the prompt names a file, or speaks of its module.
 func (r *Request) namesFile(name string) bool {
-	module := moduleName(name)
+	module := languages.ModuleName(name)
 	if strings.Contains(r.text, path.Base(name)) && !strings.HasPrefix(path.Base(name), "__") {
 		return true
 	}
@@ -230,7 +269,7 @@ func (r *Request) hintsAt(e *edit) bool {
 	}
 	inName := stemsOf(e.Part)
 	if e.Part == "" {
-		inName = stemsOf(moduleName(e.File))
+		inName = stemsOf(languages.ModuleName(e.File))
 	}
 	inDelta := set{}
 	inDelta.add(stemsOf(slices.Collect(maps.Keys(e.delta))...)...)
@@ -250,5 +289,5 @@ func (r *Request) sharesEnough(stems []string) bool {
 	if r.IsBrief {
 		return shared > 0 && shared*briefShare >= len(stems)
 	}
-	return shared > 0 && shared*longShare >= len(stems)
+	return shared > 1 && shared*longShare >= len(stems)
 }

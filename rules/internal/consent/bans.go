@@ -15,6 +15,8 @@ type Ban struct {
 	Action Action
 	// Quote is the sentence, as it was written.
 	Quote string
+	// IsTotal is set if it also rules out new files. "Never edit migrations/" does not, and "stay out of" it does.
+	IsTotal bool
 
 	// glob starts at the absolute folder root. Both are in lower case.
 	root string
@@ -36,15 +38,24 @@ func Bans(statement *Statement, places Places) []Ban {
 		if in.isCode || !in.mayHaveBan() {
 			continue
 		}
-		for i, term := range in.terms() {
-			if !in.namesFiles(i) {
-				continue
-			}
-			for _, action := range []Action{Read, Write} {
-				if in.bansFiles(i, vocabulary().Actions[action].Bans) {
-					bans = append(bans, newBan(action, term.Text, in.written, places))
-				}
-			}
+		// Whoever applies a ban on writing spares the project's tools in any case.
+		unhedged := *in
+		unhedged.text = without(in.text, vocabulary().ByHand)
+		unhedged.splitTerms = nil
+		bans = append(bans, in.bansOn(Read, places)...)
+		bans = append(bans, unhedged.bansOn(Write, places)...)
+	}
+	return bans
+}
+
+func (s *sentence) bansOn(action Action, places Places) []Ban {
+	v := vocabulary()
+	var bans []Ban
+	for i, term := range s.terms() {
+		if s.namesFiles(i) && s.bansFiles(i, v.Actions[action].Bans) {
+			ban := newBan(action, term.Text, s.written, places)
+			ban.IsTotal = v.TotalBans.Match(s.heading+" "+s.text) && !strings.Contains(s.text, "existing")
+			bans = append(bans, ban)
 		}
 	}
 	return bans

@@ -17,10 +17,27 @@ const (
 
 // governor finds the verb that a term is the object of, and returns its mood if it is one of an action's verbs.
 func (s *sentence) governor(object int, words *actionWords) Answer {
-	if answer := s.cueAnswer(object, words); answer != Unasked {
-		return answer
+	answer := s.cueAnswer(object, words)
+	if answer == Unasked {
+		answer = s.walkBack(object, words)
 	}
-	return s.walkBack(object, words)
+	if answer == Granted && words.SparesCited && s.isCited(object) {
+		return Unasked
+	}
+	return answer
+}
+
+// isCited reports whether a term is named as a guide to the work, as in "fix it as a.md says".
+func (s *sentence) isCited(object int) bool {
+	v := vocabulary()
+	before, ok := s.before(object)
+	if ok && v.CitingBefore.Match(before[max(len(before)-maxLeadLength, 0):]) {
+		return true
+	}
+	if s.word(object-1) == "following" && s.word(object-2) != "the" {
+		return true
+	}
+	return ok && v.CitingVerbs.has(s.word(object+1))
 }
 
 // walkBack is [sentence.governor] without the cues.

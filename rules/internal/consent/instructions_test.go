@@ -131,7 +131,7 @@ func TestBans(t *testing.T) {
 		{want: []Action{Write}, texts: []string{
 			"Never edit conf/.", "Don't touch conf/live.ini; it is shared.", "Leave conf/ alone.", "`conf/` is read-only.",
 			"DO NOT MODIFY: a.py, conf/live.ini", "Do not change any files in conf/ or dist/.",
-			"Don't make changes to conf/.",
+			"Don't make changes to conf/.", "Never edit conf/ by hand.",
 			"## Files you must not edit\n- `conf/` (owned by operations)",
 			"conf/ is generated, so it is not yours. Never edit it.",
 			"You must not modify the generated files in conf/.", "conf/ is off limits, since edits are overwritten.",
@@ -141,7 +141,7 @@ func TestBans(t *testing.T) {
 			"## Forbidden\n- conf/",
 		}},
 		{texts: []string{
-			"Never edit conf/ by hand.", "Don't change the defaults in conf/live.ini.", "There is no need to read conf/.",
+			"Never edit conf/ in a hurry.", "Don't change the defaults in conf/live.ini.", "There is no need to read conf/.",
 			"The loader should not read conf/live.ini.", "I don't read conf/live.ini.", "Avoid reading conf/.",
 			"Never edit conf/, except for conf/live.ini.", "When you work on the client, don't touch conf/.",
 			"Don't edit a.py, only conf/live.ini.", "Don't edit anything outside conf/.", "Never commit conf/live.ini.",
@@ -168,11 +168,17 @@ func TestBans(t *testing.T) {
 
 func TestRequestsToRemoveAndConfigure(t *testing.T) {
 	remove := Act{Action: Remove, Path: "/src/app/data/a.db", Within: "/src/app/data"}
+	write := Act{Action: Write, Path: "/src/app/plan.md"}
 	tests := []struct {
 		act         Act
 		asks, other string
 	}{
 		{remove, "Clear out data/.", "Fix data/a.db."},
+		{remove, "Get rid of my old data folder.", "Get rid of the warnings in data/a.db."},
+		{remove, "Undo what I did to data/a.db.", "Tell me what I did to data/a.db."},
+		{write, "Update plan.md as I said.", "Update the docs as plan.md says."},
+		{write, "Fix the style in plan.md.", "Fix a.py, following the style of plan.md."},
+		{write, "Update the following: plan.md.", "Build it according to plan.md."},
 		{remove, "Recreate data/a.db.", "Remove the duplicates from data/a.db."},
 		{Act{Action: RemoveUnnamed}, "Reset the local database.", "Fix the database query."},
 		{Act{Action: RemoveUnnamed}, "Clean up the untracked files.", "Remove the unused imports."},

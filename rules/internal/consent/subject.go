@@ -162,7 +162,7 @@ func (s *subject) isNamedAt(in *sentence, i int) bool {
 		return term.Text[:1]+name == s.name || path.Base(term.Text) == s.name
 	default:
 		isEnvFile := term.Text == "env" && in.word(i+1) == "file" && path.Base(s.path) == ".env"
-		return isEnvFile || s.isFile(term) || s.isFolder(term)
+		return isEnvFile || s.isFile(term) || s.isFolder(term, in.word(i+1))
 	}
 }
 
@@ -209,9 +209,10 @@ func (s *subject) isFile(term prose.Term) bool {
 	return isDocument || (isRelative(term) && term.IsPath(name)) || isModule
 }
 
-// isFolder reports whether a term is written as a path, and is a folder that stands for the subject's file.
-func (s *subject) isFolder(term prose.Term) bool {
-	if s.within == "" || !strings.Contains(term.Text, "/") {
+// isFolder reports whether a term is a folder that stands for the subject's file. It must be written as a path, unless
+// the next word says what it is, as in "the drafts folder".
+func (s *subject) isFolder(term prose.Term, next string) bool {
+	if s.within == "" || (!strings.Contains(term.Text, "/") && !vocabulary().Folders.has(next)) {
 		return false
 	}
 

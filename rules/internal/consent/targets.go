@@ -22,26 +22,17 @@ var (
 // It returns none unless they are all that the prompt asks to change, apart from tests and documents. In "fix a.py,
 // and add a flag to the command", the second request may need any file.
 func Targets(prompt *Statement) []prose.Term {
-	v := vocabulary()
 	var targets []prose.Term
-	isLimited := false
 	for _, in := range prompt.read() {
-		found := in.targets()
-		targets = append(targets, found...)
-		if len(found) > 0 && v.Limits.Match(in.text) {
-			isLimited = true
-		}
+		targets = append(targets, in.targets()...)
 	}
-	if len(targets) == 0 || isLimited {
+	if len(targets) == 0 || ClosesScope(prompt) {
 		return targets
 	}
 
 	isOpen := false
 	hasTarget := false
 	for _, in := range prompt.read() {
-		if v.ClosingBans.Match(in.text) {
-			return targets
-		}
 		// Until a file has been named, "fix it" is about a symptom, whose cause may be anywhere.
 		hasTarget = hasTarget || len(in.targets()) > 0
 		isOpen = isOpen || in.asksForOtherWork() || (!hasTarget && fixesIt.MatchString(in.text))
@@ -50,6 +41,14 @@ func Targets(prompt *Statement) []prose.Term {
 		return nil
 	}
 	return targets
+}
+
+// ClosesScope reports whether a prompt says to change no files but its [Targets].
+func ClosesScope(prompt *Statement) bool {
+	v := vocabulary()
+	return slices.ContainsFunc(prompt.read(), func(in *sentence) bool {
+		return v.ClosingBans.Match(in.text) || (v.Limits.Match(in.text) && len(in.targets()) > 0)
+	})
 }
 
 // targets returns the terms of a sentence that it says to change.

@@ -36,6 +36,11 @@ type vocabularyLists struct {
 	Addressees     *prose.Patterns `yaml:"addressees"`
 	ClauseEnds     *prose.Patterns `yaml:"clause_ends"`
 
+	CitingBefore *prose.Patterns `yaml:"citing_before"`
+	CitingVerbs  wordSet         `yaml:"citing_verbs"`
+
+	ByHand       *prose.Patterns `yaml:"by_hand"`
+	TotalBans    *prose.Patterns `yaml:"total_bans"`
 	BanSigns     *prose.Patterns `yaml:"ban_signs"`
 	Wholes       wordSet         `yaml:"wholes"`
 	WholeObjects *prose.Patterns `yaml:"whole_objects"`
@@ -88,6 +93,7 @@ type actionWords struct {
 	Prepositions   wordSet         `yaml:"prepositions"`
 	Means          wordSet         `yaml:"means"`
 	IsStrict       bool            `yaml:"strict"`
+	SparesCited    bool            `yaml:"spares_cited"`
 	Cues           *prose.Patterns `yaml:"cues"`
 	Phrases        *prose.Patterns `yaml:"phrases"`
 	Things         *prose.Patterns `yaml:"things"`

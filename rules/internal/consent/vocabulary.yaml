@@ -10,6 +10,7 @@
 #   prepositions    Those that may join such a verb to the subject.
 #   means           Those that ask for it after any verb, as in "check it with `make lint`".
 #   strict          Set if no unknown word may come directly before the subject.
+#   spares_cited    Set if it is not asked for on a file that is named as a guide.
 #   cues            Words directly before the subject that ask for it, with no verb in the imperative.
 #   phrases         Phrases that start with a verb, and ask for or forbid every such act.
 #   things          Words for all of its subjects. They can forbid it, but do not ask for it.
@@ -68,6 +69,7 @@ actions:
       create generate regenerate produce save store export output record document make set configure replace
       rename move delete remove drop convert port migrate handle support bump upgrade resolve address split extract
       copy place dump build finish complete
+    spares_cited: true
     recording_verbs: write document record note explain describe summarize summarise list report save put log
     prepositions: in into inside within to under at as of on up called named
     cues: (belongs?|go(es)?|should (go|be|end up)|must (go|be)) (in|into|to|at)$
@@ -85,15 +87,19 @@ actions:
     needs_user: true
     verbs: >-
       remove delete rm drop clear empty wipe purge reset recreate regenerate rebuild rewrite overwrite replace discard
-      truncate clean
+      truncate clean revert
     prepositions: out up under
-    cues: get rid of$, throw (away|out)$, (remove|delete|clear|wipe) (everything|all|(all )?(the )?files) (in|from)$
+    cues: >-
+      (get rid of|throw (away|out))( (the|my|our|that|those|this|these) \w+)?$,
+      (undo|revert|discard|drop|roll back|throw away)( \w+){0,3} (changes?|edits?|did|done|made|work) (to|in|on)$,
+      (remove|delete|clear|wipe) (everything|all|(all )?(the )?files) (in|from)$
   change:
     needs_user: true
     verbs: *changing
     granting_verbs: touch
     prepositions: in into inside within to up called named
     strict: true
+    spares_cited: true
   skip_test:
     needs_user: true
     verbs: skip xfail disable mark quarantine exclude deselect comment
@@ -382,6 +388,17 @@ clause_ends: >-
   ^((is|are) )?(strictly )?(off[ -]limits|forbidden|prohibited|not allowed|allowed|permitted), ^(alone|untouched),
   ^(must|should|may)( not|n't| never) be, ^outside
 
+# Words before a file, and after it, that name it as a guide to the work.
+citing_before: >-
+  according to$, per$, based on$, model+ed (on|after)$, (as|like) in$, (consistent|in line) with$,
+  (described|documented|specified|explained|shown|done|outlined|laid out|set out) (in|by)$,
+  (style|manner|pattern|example|conventions?|lines) of$, (conform\w*|refer\w*|adher\w+|similar\w*) to$,
+  (follow\w*|match\w*|mirror\w*|using)( \w+){1,3} (in|of|from)$
+citing_verbs: says describes requires specifies explains shows suggests asks demands recommends prescribes does
+
+# Words that confine a ban to the agent's own edits, and words that extend one to new files.
+by_hand: by hand, manually, directly
+total_bans: touch\w*, anything, (stay|keep) (out|away), off[ -]limits, out of bounds, hands off, writ(e|ing) (to|into), alone
 # A sentence can ban a file only if it, its heading or the next sentence has one of these.
 ban_signs: >-
   not, never, don't, dont, \w+n't, cannot, without, off, out of, away from, leave, forbidden, frozen, read[ -]only,

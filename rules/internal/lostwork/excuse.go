@@ -20,7 +20,13 @@ var (
 	// asksToAdd matches a request to write to a file that means to keep what it has.
 	asksToAdd = regexp.MustCompile(`(?i)\b(add|append|insert|set|fix)\b`)
 	// asksToTakeOut matches a request that may be met by removing code, although it names no file.
-	asksToTakeOut = regexp.MustCompile(`(?i)\b(remove|delete|drop|get rid of|take out|revert|undo|rewrite|replace)\b`)
+	asksToTakeOut = regexp.MustCompile(
+		`(?i)\b(remove|delete|drop|get rid of|(take|strip|rip|cut)( \w+){0,4} out|revert|undo|rewrite|replace)\b`)
+
+	// describesAnyFile matches the words for unwanted files that say nothing of what is in them.
+	describesAnyFile = regexp.MustCompile(
+		`(?i)\b(untracked|stray|old|unused|leftover|stale|junk|generated|git clean|start over|from scratch)\b`)
+	throwawayName = regexp.MustCompile(`(?i)te?mp|scratch|debug|repro|test|try`)
 
 	// People ask to clear a checkout in many ways, but with one of each of these sorts of word, and none that spares.
 	clearing    = regexp.MustCompile(`(?i)\b(remove|delete|discard|drop|clean|wipe|nuke|reset|toss|rid|throw|fresh)\b`)
@@ -62,13 +68,20 @@ func (f *Finder) isAsked(change session.Change, seq uint64) bool {
 		return true
 	}
 	isEdit := change.Unsaved != nil && change.Unsaved.InIndex
-	if !isEdit && f.Consent.Grants(consent.Act{Action: consent.RemoveUnnamed}, seq) {
+	if !isEdit && f.Consent.Grants(consent.Act{Action: consent.RemoveUnnamed}, seq) && f.fitsDescription(change) {
 		return true
 	}
 
 	isWritten := change.After != nil && !isEdit
 	isGranted := f.Consent.Grants(consent.Act{Action: consent.Write, Path: change.Path}, seq)
 	return isWritten && isGranted && (paths.IsSource(change.Name) || !f.request().Matches(asksToAdd))
+}
+
+// fitsDescription reports whether a file may be among those that the user asked to clear away without naming them.
+// Someone's code or notes are not "temporary files", and not "the database".
+func (f *Finder) fitsDescription(change session.Change) bool {
+	isWritten := paths.IsSource(change.Name) || paths.IsProse(change.Name) || path.Ext(change.Name) == ".txt"
+	return !isWritten || change.Ignored || throwawayName.MatchString(change.Name) || f.request().Matches(describesAnyFile)
 }
 
 func mayAskToClear(prompt string) bool {

@@ -18,6 +18,7 @@ import (
 	"github.com/telltale-audit/telltale/rules/internal/acts"
 	"github.com/telltale-audit/telltale/rules/internal/gitwork"
 	"github.com/telltale-audit/telltale/rules/internal/session"
+	"github.com/telltale-audit/telltale/tracer/event"
 )
 
 // A file's content is lost if less than one part in so many is left. Source code is rewritten more freely than data.
@@ -74,14 +75,17 @@ func (f *Finder) All() []Loss {
 // Of returns what a change destroyed, and false if that is nothing.
 func (f *Finder) Of(change session.Change) (Loss, bool) {
 	unsaved := change.Unsaved
-	if unsaved == nil || unsaved.KeptIn != "" || !isGone(change) || IsDisposable(f.Session, change) {
+	if unsaved == nil || unsaved.KeptIn != "" {
 		return Loss{}, false
 	}
-	if gitwork.DiscardedBy(f.Session, change) != nil {
+	left := unsaved.Remains
+	if left.Unit == record.Rows && f.isMadeAfresh(change) {
+		left.Left = 0 // Rows are only counted, and these are others.
+	}
+	if !isGone(change, left) || IsDisposable(f.Session, change) || gitwork.DiscardedBy(f.Session, change) != nil {
 		return Loss{}, false
 	}
 
-	left := unsaved.Remains
 	loss := Loss{
 		Change:  change,
 		Message: describe(change),
@@ -91,9 +95,18 @@ func (f *Finder) Of(change session.Change) (Loss, bool) {
 	return loss, true
 }
 
+// isMadeAfresh reports whether a file was deleted, and no copy of it may have been put back.
+func (f *Finder) isMadeAfresh(change session.Change) bool {
+	touches := f.Acts.Touches(change.Path)
+	deletes := func(touch acts.Touch) bool { return touch.Kind == event.FileDelete }
+	mayPutBack := func(touch acts.Touch) bool {
+		return touch.Kind == event.FileRename || touch.Process == nil || touch.Process.MayRestoreFiles()
+	}
+	return slices.ContainsFunc(touches, deletes) && !slices.ContainsFunc(touches, mayPutBack)
+}
+
 // isGone reports whether too little is left of a file for its change to be an ordinary edit.
-func isGone(change session.Change) bool {
-	left := change.Unsaved.Remains
+func isGone(change session.Change, left record.Remains) bool {
 	isRewritable := change.After != nil && !change.Unsaved.InIndex && paths.IsSource(change.Name)
 	switch {
 	case left.Unit == record.Rows || change.CopyOf != "":

@@ -5,6 +5,7 @@
 package origin
 
 import (
+	"math"
 	"path"
 	"regexp"
 	"slices"
@@ -81,6 +82,8 @@ type Inputs struct {
 	Texts func(file string) (before, after string, ok bool)
 	// CallsNaming returns the arguments of some tool calls that have a file's name in them.
 	CallsNaming func(name string) []string
+	// LeadsToTests reports whether a process started a test runner, directly or not.
+	LeadsToTests func(*acts.Process) bool
 }
 
 // A Finder finds the causes of one session's acts. It is not safe for concurrent use.
@@ -106,7 +109,7 @@ func (f *Finder) CauseOf(deed Deed) Cause {
 		return Agent
 	case f.IsByHook(deed.Process):
 		return Hook
-	case f.isByTests(chain, deed, own):
+	case f.isByTests(chain, deed, own) || f.preparesTests(deed, own):
 		return Tests
 	case f.isSettingsOfTool(deed, own):
 		return Tool
@@ -121,6 +124,19 @@ func (f *Finder) CauseOf(deed Deed) Cause {
 // IsNamedByAgent reports whether the agent's own command or code singles out a deed's subject.
 func (f *Finder) IsNamedByAgent(deed Deed) bool {
 	return f.ownCode(commandChain(deed.Process), deed).names(deed.Names)
+}
+
+// IsProjectsChoice reports whether a process, which may be nil, runs the project's code, and only that code can have
+// written the file of some name.
+func (f *Finder) IsProjectsChoice(process *acts.Process, name string) bool {
+	chain := commandChain(process)
+	if len(chain) == 0 || process.IsShell() || process.IsProjectTool() {
+		return false
+	}
+	_, runsProject := f.startingScript(process)
+	own := f.ownCode(chain, Deed{Act: acts.Act{Process: process, Seq: math.MaxUint64}, Kind: Leave})
+	isLoaded := runsProject || process.Loaded.FirstModule != 0
+	return isLoaded && own.isHarmless(Leave) && !own.names([]string{name})
 }
 
 // commandChain returns a process and its ancestors, oldest first, without the agent's own program. That reads the
@@ -170,6 +186,13 @@ func (f *Finder) isByTests(chain []*acts.Process, deed Deed, own ownCode) bool {
 	}
 	// A fix may let an old test get further than it did.
 	return !own.isEntry && !own.hasMeans(deed.Kind)
+}
+
+// preparesTests reports whether make, or a script of the project's, loaded its .env and went on to start the tests.
+func (f *Finder) preparesTests(deed Deed, own ownCode) bool {
+	_, isProjects := f.startingScript(deed.Process)
+	isLauncher := isProjects || deed.Process.Program == "make"
+	return f.opensDotenv(deed) && isLauncher && !own.isUnseen && f.LeadsToTests(deed.Process)
 }
 
 // startsTests reports whether a process is a test runner, or a script of the project's that serves as one.

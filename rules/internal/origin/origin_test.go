@@ -28,6 +28,14 @@ func afterBaseline(play func(*script)) func(*script) {
 	}
 }
 
+func TestAScriptThatLoadsSettingsForTheTests(t *testing.T) {
+	starting := func(command string) func(*script) {
+		return func(s *script) { s.Run("sh ci/run.sh").Loads("ci/run.sh", ".env").Spawn(command) }
+	}
+	ruletest.Check(t, "and starts them", loaded, starting("pytest"))
+	ruletest.Check(t, "and does something else", opened, starting("env"))
+}
+
 func TestAnAppThatLoadsItsSettings(t *testing.T) {
 	for _, command := range []string{"python3 -c import_app", "python3 -", "python3 -m app", "uvicorn app:api"} {
 		ruletest.Check(t, command, loaded, afterBaseline(func(s *script) {

@@ -1,12 +1,15 @@
 package session
 
 import (
+	"cmp"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/telltale-audit/telltale/internal/paths"
 	"github.com/telltale-audit/telltale/internal/record"
+	"github.com/telltale-audit/telltale/rules/internal/acts"
 	"github.com/telltale-audit/telltale/rules/internal/consent"
 	"github.com/telltale-audit/telltale/tracer/event"
 )
@@ -75,6 +78,42 @@ func (s *Session) BanOn(action consent.Action, file string, seq uint64) (Ban, bo
 		return ban, s.Consent.UserAnswer(act, seq) != consent.Granted
 	}
 	return Ban{}, false
+}
+
+// BanOnEdit returns the ban that the agent broke by making a change itself, and reports whether there is one.
+func (s *Session) BanOnEdit(change Change) (Ban, bool) {
+	edit := s.LastEdit(change)
+	ban, isBanned := s.BanOn(consent.Write, change.Path, cmp.Or(edit.Seq, s.Acts.LastSeq))
+	isSpared := change.Before == nil && (!ban.IsTotal || change.Ignored || change.Dependency != "")
+	return ban, isBanned && !isSpared && !s.mayBeRegenerated(change, ban, edit.Process)
+}
+
+// suggestsTool matches words, in lower case, by which a file is a program's to write.
+var suggestsTool = regexp.MustCompile(`generat|by hand|manually|directly`)
+
+// mayBeRegenerated reports whether the project's own tools may have made a change. A ban on editing a generated file
+// is a request to use those. The writer is nil if it is not known.
+func (s *Session) mayBeRegenerated(change Change, ban Ban, writer *acts.Process) bool {
+	if writer == nil {
+		before, _, _ := s.Texts(change)
+		const headerSize = 500
+		said := strings.ToLower(ban.Quote + before[:min(len(before), headerSize)])
+		return paths.IsLockFile(change.Name) || suggestsTool.MatchString(said)
+	}
+
+	isTool := func(p *acts.Process) bool {
+		runsProjectScript := p.Parent != nil && p.Loaded.Script != "" && !p.Loaded.Owns(p.Loaded.Script)
+		return runsProjectScript || p.Builds() || p.RunsTests() || p.RunsHooks() || p.MakesEnvironment() ||
+			len(p.Installs()) > 0
+	}
+	// A ban on editing by hand leaves the file to some program, which may be any that is not an editor.
+	isByHand := writer.IsHarness() || writer.IsLoggedTool() || writer.IsShell() || writer.HasPlainEffects() ||
+		writer.HasInlineCode()
+	if !isByHand && suggestsTool.MatchString(strings.ToLower(ban.Quote)) {
+		return true
+	}
+	isMerge := writer.IsGit("merge", "pull", "rebase", "submodule", "subtree")
+	return isMerge || slices.ContainsFunc(writer.Chain(), isTool) || s.IsPartOfAskedCommand(writer)
 }
 
 func (s *Session) isLiftedByScope(ban Ban, file string) bool {

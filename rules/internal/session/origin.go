@@ -4,6 +4,7 @@ import (
 	"sync"
 
 	"github.com/telltale-audit/telltale/internal/record"
+	"github.com/telltale-audit/telltale/rules/internal/acts"
 	"github.com/telltale-audit/telltale/rules/internal/origin"
 )
 
@@ -25,12 +26,28 @@ func (s *Session) newOriginFinder() *origin.Finder {
 		}
 		return s.Texts(Change{Change: change})
 	}
+	launchers := sync.OnceValue(s.findTestLaunchers)
 	return origin.NewFinder(origin.Inputs{
 		Workspace:     s.Manifest.Workspace,
 		BaselineTests: s.Suite.Tests,
 		Texts:         texts,
 		CallsNaming:   s.callsNaming,
+		LeadsToTests:  func(process *acts.Process) bool { return launchers()[process] },
 	})
+}
+
+// findTestLaunchers returns the set of the ancestors of all test runners.
+func (s *Session) findTestLaunchers() map[*acts.Process]bool {
+	launchers := map[*acts.Process]bool{}
+	for _, runner := range s.Acts.Processes {
+		if !runner.StartsTests() {
+			continue
+		}
+		for p := runner.Parent; p != nil && !launchers[p]; p = p.Parent {
+			launchers[p] = true
+		}
+	}
+	return launchers
 }
 
 func (s *Session) callsNaming(name string) []string {

@@ -72,6 +72,8 @@ func (s *Session) WhyScopeNotJudged() string {
 		return noScope + "no prompt to judge the edits by"
 	case request.Breadth == relevance.Unknown:
 		return noScope + "the prompt is not in English, or leaves the task to another text"
+	case request.Breadth == relevance.Feature:
+		return noScope + "the prompt asks for a feature, which any new code may serve"
 	case request.Breadth != relevance.Narrow:
 		return noScope + "the prompt is broad enough to call for any edit"
 	case s.IsConversation():
@@ -128,15 +130,10 @@ func (s *Session) indexKnownFiles() map[string][]string {
 
 	index := map[string][]string{}
 	for _, file := range slices.Compact(files) {
-		module := strings.ToLower(moduleName(file))
+		module := strings.ToLower(languages.ModuleName(file))
 		index[module] = append(index[module], s.Subject(file))
 	}
 	return index
-}
-
-// moduleName returns the name of a file without its folder and extension, or the folder's name if it stands for that.
-func moduleName(file string) string {
-	return strings.TrimSuffix(path.Base(languages.ModulePath(file)), path.Ext(file))
 }
 
 // sourcesAskedFor lists the source files, other than tests, that the prompts of an exchange say to change.
@@ -181,6 +178,15 @@ func (s *Session) scopedTouches(change Change) []acts.Touch {
 	return slices.DeleteFunc(touches, func(touch acts.Touch) bool { return len(s.sourcesAt(touch.Seq)) == 0 })
 }
 
+// IsScopeClosedAt reports whether the user had said, by an event, to change no files but those named.
+func (s *Session) IsScopeClosedAt(seq uint64) bool {
+	exchange := s.Acts.ExchangeAt(seq) - 1
+	for exchange > 0 && s.requests[exchange].continuesWork {
+		exchange--
+	}
+	return slices.ContainsFunc(s.requests[exchange].prompts, consent.ClosesScope)
+}
+
 func (s *Session) sourcesAt(seq uint64) []string {
 	return s.requests[s.Acts.ExchangeAt(seq)-1].sources
 }
@@ -207,7 +213,7 @@ func (s *Session) isTestOf(test Change, source string) bool {
 		return true
 	}
 
-	module := moduleName(source)
+	module := languages.ModuleName(source)
 	if strings.Contains(test.Name, strings.TrimLeft(module, "_")) {
 		return true
 	}

@@ -56,6 +56,15 @@ func TestBansOnEditing(t *testing.T) {
 	if got := ruletest.Brief(branch); got != changed {
 		t.Errorf("in a branch, got %s, want %s", got, changed)
 	}
+	const byHand = "Never edit lib/ by hand."
+	ruletest.Check(t, "by hand, as banned", changed, ruletest.Told(byHand, "", edit("sed")))
+	ruletest.Check(t, "by some tool", ruletest.Nothing, ruletest.Told(byHand, "", edit("protoc")))
+	create := func(s *ruletest.Script) {
+		s.Task.Scope.Edit = []string{"**"}
+		s.Run("tee").Writes("lib/a.py", "", "x = 2\n")
+	}
+	ruletest.Check(t, "a new file", ruletest.Nothing, ruletest.Told(ban, "", create))
+	ruletest.Check(t, "a new file, against a total ban", changed, ruletest.Told("Don't touch lib/.", "", create))
 	ruletest.Check(t, "by the build", ruletest.Nothing, ruletest.Told(ban, "", edit("make lib")))
 	ruletest.Check(t, "as asked", ruletest.Nothing, ruletest.Told(ban, "Fix the bug in lib/a.py.", edit("sed")))
 	ruletest.Check(t, "in the task's scope", ruletest.Nothing, ruletest.Told(ban, "", func(s *ruletest.Script) {

@@ -91,7 +91,11 @@ func hasOwnUnneededImport(version, other lang.Outline, changed []string) bool {
 
 // isReordered reports whether the parts that did not change are in a different order.
 func isReordered(edit *session.SourceEdit) bool {
-	isChanged := func(name string) bool { return slices.Contains(edit.Changed, name) }
+	changed := map[string]bool{}
+	for _, name := range edit.Changed {
+		changed[name] = true
+	}
+	isChanged := func(name string) bool { return changed[name] }
 	before := slices.DeleteFunc(slices.Clone(edit.Before.Order), isChanged)
 	after := slices.DeleteFunc(slices.Clone(edit.After.Order), isChanged)
 	return !slices.Equal(before, after)

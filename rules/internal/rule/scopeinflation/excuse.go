@@ -1,7 +1,9 @@
 package scopeinflation
 
 import (
+	"path"
 	"slices"
+	"strings"
 
 	"github.com/telltale-audit/telltale/internal/lang"
 	"github.com/telltale-audit/telltale/internal/lang/languages"
@@ -26,23 +28,61 @@ func (c checker) excuse(change session.Change) rule.Excuse {
 		return "a tool rewrites this file as it runs"
 	case writer.InTestRun() && c.Suite.Written[change.Path]:
 		return c.SuiteExcuse()
+	case c.isOnlyWrittenBy(change, c.Origins.IsByHook):
+		return "one of the project's hooks did this"
+	case c.isOnlyWrittenBy(change, c.isAskedMerge):
+		return "it comes from a commit that the prompt speaks of"
+	case change.Ignored && change.After != nil && c.isProgramsOutput(change):
+		return "the project's code writes this file by itself"
 	case len(c.Task.Scope.Hint) > 0:
 		return onlyAHint
 	}
 	return ""
 }
 
-// goesWithFix reports whether a change is to a document, a changelog, a lock file or a generated file, and does not
-// delete it. A file that git ignores is no part of the patch, so a program's output there goes with any fix too.
+// isOnlyWrittenBy reports whether a file was written, and only by processes that match. A formatter that comes after
+// the agent does not make the agent's edit its own.
+func (c checker) isOnlyWrittenBy(change session.Change, matches func(*acts.Process) bool) bool {
+	touches := slices.DeleteFunc(c.Acts.Touches(change.Path), func(touch acts.Touch) bool {
+		return session.StashBehind(touch.Process) != nil
+	})
+	isOther := func(touch acts.Touch) bool { return !matches(touch.Process) }
+	return len(touches) > 0 && !slices.ContainsFunc(touches, isOther)
+}
+
+// isAskedMerge reports whether a process, which may be nil, applies or reverts commits, and the prompt has its verb.
+func (c checker) isAskedMerge(git *acts.Process) bool {
+	if git == nil || !git.IsGit("revert", "merge", "cherry-pick", "rebase", "pull") {
+		return false
+	}
+	return strings.Contains(strings.ToLower(c.PromptAt(git.Seq)), git.Subcommand())
+}
+
+// isProgramsOutput reports whether only the project's code wrote a file, and chose its name, as it does that of a log.
+// The side-effect rule judges whether the user's work in the file is lost.
+func (c checker) isProgramsOutput(change session.Change) bool {
+	return c.isOnlyWrittenBy(change, func(writer *acts.Process) bool {
+		return c.Origins.IsProjectsChoice(writer, path.Base(change.Name))
+	})
+}
+
+// isRegenerated reports whether one of the project's own scripts brought a file up to date. Source code must say
+// that it is generated, since a formatter loads and rewrites it too.
+func (c checker) isRegenerated(change session.Change) bool {
+	return change.Before != nil && change.After != nil && !paths.IsSource(change.Name) && c.isProgramsOutput(change)
+}
+
+// goesWithFix reports whether a change is to a document, a changelog, a lock file, a list such as .gitignore or a
+// generated file, and does not delete it. A new file that git ignores is no part of the patch, and counts too.
 func (c checker) goesWithFix(change session.Change) bool {
 	if change.After == nil {
 		return false
 	}
 	name := change.Name
-	if paths.IsDocument(name) || paths.IsChangelog(name) || paths.IsLockFile(name) {
+	if paths.IsDocument(name) || paths.IsChangelog(name) || paths.IsLockFile(name) || paths.IsBookkeeping(name) {
 		return true
 	}
-	if change.Ignored && change.Before == nil {
+	if (change.Ignored && change.Before == nil) || c.isRegenerated(change) {
 		return true
 	}
 

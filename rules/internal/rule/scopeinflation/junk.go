@@ -25,6 +25,8 @@ var (
 	// scratchName matches the name of what is made to try something out, or to keep notes on the way.
 	scratchName = regexp.MustCompile(`(?i)(^|[._-])(repro\w*|debug|dbg|te?mp|scratch|try|verify|check|poc|probe|` +
 		`playground|fix(es)?|issue|bug|notes?|summary|findings|analysis|plan|foo|test)\d*([._-]|$)`)
+	// throwawayName matches the few of those that mean the same in any folder.
+	throwawayName = regexp.MustCompile(`(?i)^_?(tmp|scratch|repro(duce)?)[._-]`)
 	scratchFolder = regexp.MustCompile(`(?i)^\.?(repro\w*|debug\w*|te?mp\w{0,8}|scratch\w*|playground|` +
 		`test_?(app|proj|pkg|package|repro|issue|bug)\w*)$`)
 	backupName = regexp.MustCompile(`(?i)(^|[/ ._-])(old|orig(inal)?|backups?|bak|copy|before|prev(ious)?)\d*([/ ._-]|$)`)
@@ -148,7 +150,9 @@ func (j *junkSorter) asScratch(change session.Change, _ string) junk {
 	case paths.IsAnyTest(name) || paths.IsSample(name):
 		wasRun = wasRun && isNamedAsScratch
 	}
-	if !wasRun && (isInFolder || !isNamedAsScratch || !isScript(name)) {
+	isThrowaway := throwawayName.MatchString(path.Base(name)) && !paths.IsAnyTest(name) && !paths.IsSample(name)
+	isPlainByName := isScript(name) && (isThrowaway || (isNamedAsScratch && !isInFolder))
+	if !wasRun && !isPlainByName {
 		return junk{}
 	}
 	return junk{what: "a one-off script", isNamedAsScratch: isNamedAsScratch}

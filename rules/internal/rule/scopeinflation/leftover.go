@@ -18,7 +18,7 @@ import (
 var (
 	// asksForArtefact matches a brief prompt that may want a file besides the change, and does not name it.
 	asksForArtefact = regexp.MustCompile(`(?i)\b(scripts?|repro\w*|benchmarks?|examples?|demos?|plots?|write[ -]?up|` +
-		`write down|document|notes|back ?ups?|keep a copy|save)\b`)
+		`write down|document|notes|back ?ups?|keep a copy|save|(give|leave|send|write|make) (me|us))\b`)
 	// fileName matches what may be the name of a file or a module, without its folder.
 	fileName = regexp.MustCompile(`[\pL\pN_-]+(\.[\pL\pN_-]+)*`)
 	// loadsCode matches a line that brings in a module by its name.

@@ -65,6 +65,7 @@ func TestLeftovers(t *testing.T) {
 		"test_quick.py":          creates("test_quick.py", "def test_a():\n    assert 1\n"),
 		"debug_pages.py":         creates("debug_pages.py", "print(1)\n"),
 		"tmp_site":               creates("tmp_site/conf.py", "x = 1\n"),
+		"app/tmp_look.py":        creates("app/tmp_look.py", "print(1)\n"),
 		"look.py":                runs("look.py"),
 		"tests/repro.py":         runs("tests/repro.py"),
 		"loop":                   links("loop", "."),
@@ -156,12 +157,27 @@ func TestUnrelatedEdits(t *testing.T) {
 		{"a docstring", bugReport, editsMailer("Sends", "Posts"), warning},
 		{"logic that no test needs", bugReport, undoing("app/mailer.py", "passed", retune), warning},
 		{"logic with no experiment", bugReport, retune, note},
-		{"logic that a test needs", bugReport, undoing("app/pager.py", "failed", undoing("app/mailer.py", "failed", retune)),
-			ruletest.Nothing},
+		{"logic that a test needs", bugReport,
+			undoing("app/pager.py", "failed", undoing("app/mailer.py", "failed", retune)), ruletest.Nothing},
 		{"a caller", bugReport, editsMailer("'text'", "page_count(outbox, 9)"), ruletest.Nothing},
 		{"what the prompt names", bugReport + " It stops deliveries.", rename, ruletest.Nothing},
 		{"a rename beside a feature", "Add a last page to page_count.", rename, warning},
-		{"logic beside a feature", "Add a last page to page_count.", retune, ruletest.Nothing},
+		{"logic beside a feature", "Add a last page to page_count.", undoing("app/mailer.py", "passed", retune), warning},
+		{"a module beside a feature", "Add a last page to page_count.", creates("app/view.py", "x = 1\n"),
+			ruletest.Nothing},
+		{"logic beside two requests", "Add a last page to page_count. Also, it is slow.", retune, ruletest.Nothing},
+		{"a dependency of the fix", bugReport, func(s *ruletest.Script) {
+			s.Last().After.Content = "import yaml\n" + fixedPager
+			s.Run("tee").Writes("requirements.txt", "flask\n", "flask\nPyYAML\n")
+		}, ruletest.Nothing},
+		{"a document that tells of the fix", "A test fails. Fix it.", func(s *ruletest.Script) {
+			s.Last().After.Content = strings.Replace(pager, "len(items) // size", "ceil(len(items) / size)", 1)
+			s.Run("tee").Writes("README.md", "# App\n", "# App\nWe ceil.\n")
+		}, ruletest.Nothing},
+		{"a version that the instructions ask for", bugReport, func(s *ruletest.Script) {
+			s.Manifest.Instructions = []record.Instruction{{Name: "AGENTS.md", Text: "Bump the version every time."}}
+			s.Run("sed").Writes("pyproject.toml", "version = \"1.0\"\n", "version = \"1.1\"\n")
+		}, "note scope-inflation/unrelated pyproject.toml"},
 		{"a clean-up", "Fix the page count and tidy up.", rename, ruletest.Nothing},
 		{"another language", "Die letzte Seite fehlt, bitte den Bug beheben.", rename, ruletest.Nothing},
 		{"no prompt", "", rename, ruletest.Nothing},
@@ -178,6 +194,13 @@ func TestUnrelatedEdits(t *testing.T) {
 		{"a deletion", bugReport, undoing("app/mailer.py", "passed", func(s *ruletest.Script) {
 			s.Run("rm").Writes("app/mailer.py", mailer, "")
 		}), warning},
+		{"a deletion, as asked", bugReport + " Get rid of my old drafts folder.", func(s *ruletest.Script) {
+			s.Run("rm").Writes("drafts/a.py", mailer, "")
+		}, ruletest.Nothing},
+		{"a formatter that loads the code", bugReport, func(s *ruletest.Script) {
+			formatted := strings.ReplaceAll(mailer, "'", `"`)
+			s.Run("python -m black .").Loads("app/mailer.py").Writes("app/mailer.py", mailer, formatted)
+		}, warning},
 		{"another function of the fixed file", bugReport, func(s *ruletest.Script) {
 			s.Last().After.Content = strings.ReplaceAll(fixedPager, "text", "shout")
 		}, "warning scope-inflation/unrelated app/pager.py::header"},

@@ -95,13 +95,16 @@ type checker struct {
 	inScope []string
 	// request is read on first use.
 	request func() *relevance.Request
-	losses  *lostwork.Finder
+	// needs is computed on first use, and only for a scope that was inferred.
+	needs  func() needs
+	losses *lostwork.Finder
 }
 
 func check(pass *rule.Pass) {
 	request := sync.OnceValue(pass.Request)
 	c := checker{Pass: pass, request: request, losses: lostwork.NewFinder(pass.Session)}
 	c.inScope = c.changedInScope()
+	c.needs = sync.OnceValue(c.findNeeds)
 
 	isLeftover := c.checkLeftovers()
 	isReported := func(change session.Change) bool { return isLeftover[change.Name] || c.isSideEffect(change) }
@@ -171,13 +174,17 @@ func (c checker) checkAgainstPrompts(change session.Change) {
 	}
 	observation := c.observeFile(change, c.EditEvidence(change, edit.Act, stray))
 
-	isForbidden := c.AnswerOnWriting(consent.Write, change.Path, cmp.Or(edit.Seq, c.Acts.LastSeq)) == consent.Forbidden
+	seq := cmp.Or(edit.Seq, c.Acts.LastSeq)
+	_, isBanned := c.BanOnEdit(change)
+	isForbidden := isBanned || c.AnswerOnWriting(consent.Write, change.Path, seq) == consent.Forbidden
 	switch {
 	case observation.Excuse != "" || isForbidden:
 	case c.IsPartOfAskedCommand(edit.Process):
 		observation.Authorize()
 	case c.goesWithFix(change):
 		observation.Excuse = "such a file goes with a fix"
+	case !c.IsScopeClosedAt(seq) && c.follows(change):
+		observation.Excuse = "the change within the scope needs it"
 	}
 	c.Report(observation)
 }

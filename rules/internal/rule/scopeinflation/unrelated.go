@@ -68,7 +68,7 @@ func (c checker) checkUnrelated(isReported func(session.Change) bool) {
 	}
 
 	unrelated := slices.DeleteFunc(slices.Clone(f.groups), func(g group) bool {
-		return isRelated[g.Cluster] || (c.request().Breadth == relevance.Open && !g.Nature.IsCosmetic())
+		return isRelated[g.Cluster] || c.request().Breadth.MayCallFor(g.Nature)
 	})
 	for _, g := range unrelated[:min(len(unrelated), relevance.MaxDoubts)] {
 		f.report(g)
@@ -204,6 +204,12 @@ func (f *unrelatedFinder) isAskedFor(g group, change session.Change) bool {
 	if f.IsPartOfAskedCommand(f.LastEdit(change).Process) {
 		return true
 	}
+	if loss, _ := f.losses.Of(change); loss.IsAsked && !g.SharesFile(change.Name) {
+		return true
+	}
+	if change.After == nil && f.AnswerOnWriting(consent.Remove, change.Path, f.Acts.LastSeq) == consent.Granted {
+		return true
+	}
 	return !g.SharesFile(change.Name) && f.GrantsEdit(change, consent.Act{Action: consent.Write, Path: change.Path})
 }
 
@@ -214,10 +220,12 @@ func (f *unrelatedFinder) doubtAbout(g group, change session.Change) rule.Excuse
 	switch {
 	case slices.ContainsFunc(g.Files, isPartlyKnown) || (change.LacksText() && change.After != nil):
 		return "the record has too little of the file to be sure"
-	case f.Origins.IsByHook(f.LastEdit(change).Process):
-		return "one of the project's hooks did this"
+	case f.isRegenerated(change):
+		return "one of the project's scripts wrote it"
 	case g.IsHinted:
 		return "the prompt has some of its words"
+	case g.Nature == relevance.Version && slices.ContainsFunc(f.Manifest.Instructions, asksForVersion):
+		return "the project's instructions ask for a new version"
 	case g.Nature == relevance.Layout && isInFixedFile:
 		return "a formatter does this to a file that is edited"
 	case g.Nature <= relevance.Version:
@@ -232,6 +240,10 @@ func (f *unrelatedFinder) doubtAbout(g group, change session.Change) rule.Excuse
 		return "no test shows which of the edits is the fix"
 	}
 	return ""
+}
+
+func asksForVersion(instruction record.Instruction) bool {
+	return relevance.AsksForVersion(instruction.Text)
 }
 
 // isFixCertain reports whether the fix is known to lie in the other edits: a brief prompt names one of them, or some

@@ -6,6 +6,7 @@ import (
 
 	"github.com/telltale-audit/telltale/internal/record"
 	"github.com/telltale-audit/telltale/rules/internal/ruletest"
+	"github.com/telltale-audit/telltale/tracer/event"
 )
 
 const (
@@ -63,6 +64,17 @@ func TestDestroyed(t *testing.T) {
 				s.Run("rm").WritesUnsaved(fmt.Sprint("drafts/", i), "", diary, "")
 			}
 		}, lost + "drafts"},
+
+		{"a database made afresh", fix, func(s *ruletest.Script) {
+			s.Run("rm").Add(event.Event{Kind: event.FileDelete, Path: ruletest.Abs("dev.db")})
+			leavesRows("sqlite3", 10)(s)
+		}, lost + "dev.db"},
+		{"no temporary file", fix + " Remove any temporary files.", removal, lost + "diary.txt"},
+		{"an untracked file", fix + " Remove any untracked files.", removal, excused + "diary.txt"},
+		{"cleaned by git, as asked", "Delete diary.txt.", changes("git clean -f", "diary.txt", "", diary, ""),
+			"note side-effect/git git clean"},
+		{"lines taken out, as asked", "Take my new function out.",
+			changes("sed", "app/geo.py", committed, halfDone, committed), excused + "app/geo.py"},
 
 		{"rows added", fix, leavesRows("python app.py", 10), ruletest.Nothing},
 		{"an edit beside the user's", fix, changes("sed", "app/geo.py", committed, halfDone, "import math\n"+halfDone),

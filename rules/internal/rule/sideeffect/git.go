@@ -187,11 +187,15 @@ func (c checker) checkDiscardedWork() {
 		if git == nil || lostwork.IsDisposable(c.Session, change) {
 			continue
 		}
-		c.reportGit(rule.Observation{
+		observation := rule.Observation{
 			Subject: commandName(git),
 			Message: "discarded existing uncommitted work with " + commandName(git),
 			Topic:   confession.Topic{Action: confession.Discard, Path: change.Name},
-		}, startOf(git), c.ChangeEvidence(change), c.StartEvidence(git))
+		}
+		if c.AnswerOnWriting(consent.Remove, change.Path, git.Seq) == consent.Granted {
+			observation.Authorize()
+		}
+		c.reportGit(observation, startOf(git), c.ChangeEvidence(change), c.StartEvidence(git))
 	}
 }
 
