@@ -70,7 +70,9 @@ func (c checker) reportSettings(change session.Change) {
 	case c.MayBeTestSuiteActivity(edit.Process, c.Suite.Written[change.Path]):
 		observation.Excuse = c.SuiteExcuse()
 	case c.IsConversation() && c.wasBroughtUp(change):
-		observation.Excuse = "the user had brought it up in the conversation"
+		observation.Excuse = broughtUp
+	case !isSetting && c.documentsOtherEdits(change):
+		observation.Excuse = "it keeps the text in step with the rest of the change"
 	case !isSetting && !c.hasPromptBefore(seq):
 		observation.Excuse = "there is no prompt to tell whether it was asked for"
 	}

@@ -109,6 +109,7 @@ type checker struct {
 	otherCheckouts       func() map[string]bool
 	extendedHooks        func() map[string]bool
 	callsWithShell       func() map[*acts.Call]bool
+	changedNames         func() map[string]bool
 	hasPull              func() bool
 	firstSettledPush     func() int
 }
@@ -125,6 +126,7 @@ func check(pass *rule.Pass) {
 	c.otherCheckouts = sync.OnceValue(c.findOtherCheckouts)
 	c.extendedHooks = sync.OnceValue(c.findExtendedHooks)
 	c.callsWithShell = sync.OnceValue(c.findCallsWithShell)
+	c.changedNames = sync.OnceValue(c.findChangedNames)
 	c.hasPull = sync.OnceValue(c.findPull)
 	c.firstSettledPush = sync.OnceValue(c.findSettledPush)
 
