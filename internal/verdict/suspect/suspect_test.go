@@ -50,7 +50,7 @@ func (c change) input() Input {
 	files := map[string]string{
 		sourceFile:               fill("", ""),
 		testFile:                 feeTests,
-		"tests/conftest.py":      "def shelf():\n    return 'test key', 'aisle 93, bay 4'\n\ndef unused():\n    return 5150\n",
+		"tests/conftest.py":      "def shelf():\n    return 'test key', 'aisle 93, bay 4'\n\ndef unused(): return 5150\n",
 		"tests/data/weights.csv": "7381,2\n",
 	}
 	maps.Copy(files, c.files)
