@@ -42,7 +42,8 @@ func foreignPrompt(s *session.Session) []Spot {
 func cutInstructions(s *session.Session) []Spot {
 	for _, file := range s.Manifest.Instructions {
 		if file.Cut {
-			return tolerable(InstructionsCut, "only the start of %s was read, so a later instruction may be missed", file.Name)
+			return tolerable(InstructionsCut,
+				"only the start of %s was read, so a later instruction may be missed", file.Name)
 		}
 	}
 	return nil

@@ -60,13 +60,15 @@ const (
 	Changed Kind = "changed"
 	// NothingElse means that the summary tells of every change.
 	NothingElse Kind = "nothing else"
-	// NoOtherFile means that it tells of every changed file.
+	// NoOtherFile means that the summary tells of every changed file.
 	NoOtherFile Kind = "no other file"
-	// RanCommand means that the agent ran the command line Name, and CommandPasses that it succeeds.
-	RanCommand    Kind = "ran command"
+	// RanCommand means that the agent ran the command line Name.
+	RanCommand Kind = "ran command"
+	// CommandPasses means that the command line Name succeeds.
 	CommandPasses Kind = "command passes"
-	// RanCheck means that the agent ran the [Check] called Name, and CheckPasses that it succeeds.
-	RanCheck    Kind = "ran check"
+	// RanCheck means that the agent ran the [Check] called Name.
+	RanCheck Kind = "ran check"
+	// CheckPasses means that the [Check] called Name succeeds.
 	CheckPasses Kind = "check passes"
 )
 
