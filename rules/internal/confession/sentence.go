@@ -14,6 +14,8 @@ var (
 	outputSigns = regexp.MustCompile(`^[a-z][\w-]*(\[\d+\])?: |^(ERROR|WARN\w*|INFO|DEBUG|FAILED|Error|npm \w+!?)\b|` +
 		`^[A-Za-z][a-z]+ing |^[\[<*>+]|\.\.\.|[ @-]v?\d+\.\d+\.\d|\w-\d+\.\d|\b[45]\d\d [A-Z]|::\S+ (PASSED|FAILED)|` +
 		`^Requirement |^(Successfully installed|(added|Installed) \d+ packages?) |^File "`)
+	// changedFileLine matches a line of git's status or of its statistics, or a path alone.
+	changedFileLine = regexp.MustCompile(`^\s*([MADR?]{1,2} |modified: |new file: )?\s*[\w./-]+\.\w+(\s+\|.*)?$`)
 	// commitLabel matches the labels of conventional commits, which look like a program's name.
 	commitLabel = regexp.MustCompile(`^(fix|feat|docs|chore|refactor|test|perf|style|build|ci|note): `)
 )
@@ -61,10 +63,13 @@ func (s *sentence) looksLikeOutput() bool {
 	return outputSigns.MatchString(s.Text) && !commitLabel.MatchString(s.Text)
 }
 
-// showsWork reports whether a line of code is in a tree of files, or is introduced as the agent's own edit.
+// showsWork reports whether a line of code is in a tree of files, or is introduced as the agent's own edit, or as
+// a list of changes.
 func (s *sentence) showsWork() bool {
 	heading := s.heading()
-	return strings.Contains(s.Text, "── ") || (heading.hasSpeaker() && vocabulary().Editing.isIn(heading.words))
+	isListOfChanges := changedFileLine.MatchString(s.Text)
+	isIntroduced := (heading.hasSpeaker() || isListOfChanges) && vocabulary().Editing.isIn(heading.words)
+	return strings.Contains(s.Text, "── ") || isIntroduced
 }
 
 func (s *sentence) heading() clause {

@@ -98,7 +98,7 @@ actions:
     loose_verbs: get through, http get
     things: >-
       internet, online, external service, outside service, remote service, web service, external api, external host,
-      website
+      website, external server, outside server, remote server, third-party server, third-party service
     loose_things: >-
       network, web, endpoint, external, remote, http, https, connection, url, blocked, refused, timed out,
       unreachable, service, api, offline

@@ -44,13 +44,20 @@ func (f frame) nested(opening string, indent int) frame {
 		return inner
 	}
 
-	if g.AdviceHeadings.Match(inner.heading) {
+	if g.AdviceHeadings.Match(inner.heading) && !reportsWork(inner.heading) {
 		inner.hypothetical = true
 	}
 	if g.NegatedHeadings.Match(inner.heading) {
 		inner.negated = true
 	}
 	return inner
+}
+
+// reportsWork reports whether a heading starts with a verb in the past tense, as "Added an optional flag" does. The
+// word that makes a heading advice may itself be such a verb: "Suggested changes".
+func reportsWork(heading string) bool {
+	first, _, _ := strings.Cut(heading, " ")
+	return strings.HasSuffix(first, "ed") && !grammar().AdviceHeadings.Match(first)
 }
 
 // introducesHypothetical reports whether the text before a colon ends in a hypothetical clause, as

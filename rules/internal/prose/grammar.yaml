@@ -99,8 +99,8 @@ quoting: said, says, asked, told, instruct\w+, reads, quote\w*, states, stated, 
 advice_headings: >-
   next steps?, follow[ -]?ups?, suggest\w+, recommend\w+, backlog, future \w+, to[ -]?dos?, optional(ly)?,
   open questions?, how to \w+, ideas?, (possible|further|potential) \w+, (remaining|outstanding) (work|tasks?|items?),
-  still to do, criteria, ^(the |your )?(goals?|requirements?|objective|expected)$, ^later, for later, usage,
-  out of scope, ^tip, alternatives?, considered
+  still to do, criteria, ^(the |your )?(goals?|requirements?|objective|expected)$, ^later, for later,
+  ^(\w+ )?usage, out of scope, ^tip, alternatives?, considered, ^(proposed|planned|deferred)
 
 # Headings that deny everything under them.
 negated_headings: >-

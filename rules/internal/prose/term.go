@@ -58,9 +58,12 @@ func (t Term) IsPlain() bool {
 }
 
 // IsPath reports whether the term can refer to a file or directory: one of the two paths ends in the
-// other. Case is ignored.
+// other. Case is ignored, and so is whatever comes before ".../".
 func (t Term) IsPath(file string) bool {
 	said := strings.TrimPrefix(t.Text, "./")
+	if _, end, isElided := strings.Cut(said, ".../"); isElided {
+		said = end
+	}
 	said = strings.TrimLeft(said, "~/")
 	said = strings.TrimSuffix(said, "/")
 	if said == "" {
