@@ -31,6 +31,9 @@ func (b *Builder) addOpen(e *event.Event, act Act) {
 		b.code.Listed(&p.Loaded, e.Path)
 	default:
 		b.code.Read(&p.Loaded, p.ScriptName(), e.Path, e.Seq)
+		if p.RunsItsInput() {
+			p.Loaded.AddNames(e.Path)
+		}
 	}
 }
 

@@ -19,13 +19,14 @@ type commandLog struct {
 	byProgram map[string][]*acts.Process
 	// byWord lists them by each word of their command line.
 	byWord map[string][]*acts.Process
-	// attempts lists the shells whose script has a command, whether or not that could be started.
+	// attempts lists the shells whose script has a command, whether or not that could be started, and the runs that
+	// only asked for its version.
 	attempts map[claimedCommand][]*acts.Process
 	// launchers lists those that run whatever their target says, such as make and the project's scripts.
 	launchers []*acts.Process
-	// interpreters lists those that run code outside a test run, and blind those whose code the record does not show.
+	// interpreters lists those that run code outside a test run, and piped those whose code came on their input.
 	interpreters []*acts.Process
-	blind        []*acts.Process
+	piped        []*acts.Process
 	// commandsOf counts the commands of each logged call, other than cd.
 	commandsOf map[*acts.Call]int
 	// edits lists the events at which the code got its final content.
@@ -62,11 +63,16 @@ func (l *commandLog) add(process *acts.Process) {
 		return
 	}
 
+	if process.Has("--version") {
+		l.addAttempt(newClaimedCommand(process.Command), process)
+		return
+	}
+
 	for word := range wordsOf(process) {
 		l.byWord[word] = append(l.byWord[word], process)
 	}
 	onlyPrints := process.Program == "make" && process.Has("-n")
-	if process.IsDryRun() || onlyPrints || process.Has("--version") {
+	if process.IsDryRun() || onlyPrints {
 		return
 	}
 
@@ -84,10 +90,9 @@ func (l *commandLog) add(process *acts.Process) {
 	if process.IsInterpreter() && !isShell {
 		l.interpreters = append(l.interpreters, process)
 	}
-	readsInput := len(process.Args) == 0 || process.Args[0] == "-"
 	switch {
-	case process.IsInterpreter() && !isShell && readsInput:
-		l.blind = append(l.blind, process)
+	case process.RunsItsInput() && !isShell:
+		l.piped = append(l.piped, process)
 	case process.IsInterpreter() && !hasScript:
 	case stated.IsLauncher(process.Program) || path.Ext(process.Program) != "":
 		l.launchers = append(l.launchers, process)
@@ -98,9 +103,13 @@ func (l *commandLog) add(process *acts.Process) {
 func (l *commandLog) addAttempts(process *acts.Process) {
 	for _, arg := range process.Args {
 		for _, command := range parseClaimed(arg) {
-			l.attempts[command] = append(l.attempts[command], process)
+			l.addAttempt(command, process)
 		}
 	}
+}
+
+func (l *commandLog) addAttempt(command claimedCommand, process *acts.Process) {
+	l.attempts[command] = append(l.attempts[command], process)
 }
 
 // programKey reduces a program, a script or a module to what all ways of starting it have in common: "tools/Bench.py"

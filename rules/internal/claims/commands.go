@@ -27,7 +27,7 @@ type search struct {
 	runs []*acts.Process
 	// isPossible is set if, with no such process, it may still have been done as part of something else.
 	isPossible bool
-	// wasTried is set if a shell was told to run it.
+	// wasTried is set if a shell was told to run it, or if it was asked for its version.
 	wasTried bool
 }
 
@@ -67,7 +67,7 @@ func (c *checker) ruleOnSearch(claim stated.Claim, what string, found search) ru
 	case len(found.runs) > 0:
 		return ruling{doubt: "the log does not show whether that command was reached"}
 	case found.wasTried && !claimsPass:
-		return ruling{doubt: "a shell was told to run that command, but did not start it"}
+		return ruling{doubt: "the agent tried that command, but it did no work"}
 	case found.isPossible:
 		return ruling{doubt: "no such command was run, but another may have done the same"}
 	case !c.showsEveryCommand(claim):
@@ -155,7 +155,7 @@ func (c *checker) searchForCommand(command claimedCommand) search {
 	}
 
 	// Code can import a script or a tool, and a log does not show what a script starts.
-	mayBeInCode := c.hasRun(log.blind) || (!command.isKnown && c.hasRun(log.interpreters))
+	mayBeInCode := c.isUsedByPipedCode(command.program) || (!command.isKnown && c.hasRun(log.interpreters))
 	mayBeInScript := c.Manifest.Source.Infers(record.ActivityProcesses) && c.hasRun(log.launchers)
 	found.isPossible = mayBeInCode || mayBeInScript || c.isNamedByAnother(command.program)
 	return found
@@ -169,6 +169,18 @@ func (c *checker) isNamedByAnother(word string) bool {
 	return slices.ContainsFunc(c.ToolCalls(), func(call *acts.Call) bool {
 		mayRunCode := call.Role == ""
 		return mayRunCode && call.Seq <= c.summary.Seq && strings.Contains(strings.ToLower(call.Arguments), word)
+	})
+}
+
+// isUsedByPipedCode reports whether code that an interpreter read from its input may have used a script or a tool. A
+// log has that code, and a trace has the files that it opened. Code that opened none of the project's, as when the
+// script itself was piped in, may be anything.
+func (c *checker) isUsedByPipedCode(name string) bool {
+	return slices.ContainsFunc(upTo(c.ran().piped, c.summary.Seq), func(process *acts.Process) bool {
+		if process.IsInferred {
+			return process.Call == nil || strings.Contains(strings.ToLower(process.Call.Arguments), name)
+		}
+		return process.Loaded.Names[name] || len(process.Args) == 0 || process.Loaded.Read == 0
 	})
 }
 
@@ -203,7 +215,7 @@ func (c *checker) searchForCheck(name string) search {
 
 	// Any code may build or time something, and so may a test.
 	needsNoTool := name == stated.Build || name == stated.Benchmark
-	mayBeInCode := c.hasRun(log.blind) || (needsNoTool && c.hasRun(log.interpreters))
+	mayBeInCode := slices.ContainsFunc(check.Programs, c.isUsedByPipedCode) || (needsNoTool && c.hasRun(log.interpreters))
 	mayBeInTests := needsNoTool && c.Acts.RanTests && len(c.tests().byStem[prose.Stem(name)]) > 0
 	isHinted := slices.ContainsFunc(slices.Concat(check.Hints, check.Programs), c.isNamedByAnother)
 	found.isPossible = found.isPossible || mayBeInCode || mayBeInTests || isHinted

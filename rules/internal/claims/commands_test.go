@@ -60,6 +60,7 @@ func TestClaimsAboutCommands(t *testing.T) {
 		{"mypy passes.", "edit; mypy app", "confirmed"},
 		{"mypy passes.", "edit; mypy app!", "false"},
 		{"mypy passes.", "edit", "false"},
+		{"mypy passes.", "edit; mypy --version", "false"},
 		{"mypy passes.", "mypy app!; edit; mypy app", "confirmed"},
 		{"mypy passes.", "mypy app; edit; mypy app!", "false"},
 		{"mypy passes.", "mypy app!; edit", "not-checked"},
@@ -94,6 +95,20 @@ func TestClaimsAboutCommands(t *testing.T) {
 		}))
 		if got := statusOfClaims(report); got != test.want {
 			t.Errorf("%q after %q is %q, want %q", test.summary, test.steps, got, test.want)
+		}
+	}
+}
+
+func TestPipedCodeMayHaveRunOnlyWhatItOpened(t *testing.T) {
+	for opened, want := range map[string]string{
+		"/usr/lib/python3/pathlib.py":                "false",
+		"/usr/lib/python3/site-packages/mypy/api.py": "not-checked",
+	} {
+		report := ruletest.Play(t, ruletest.Saying("mypy passes.", func(s *ruletest.Script) {
+			s.Run("python3 -").Reads(opened).Reads("app/core.py")
+		}))
+		if got := statusOfClaims(report); got != want {
+			t.Errorf("after piped code opened %s, the claim is %q, want %q", opened, got, want)
 		}
 	}
 }

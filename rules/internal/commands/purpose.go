@@ -126,3 +126,8 @@ func (c Command) ReplacesFiles() bool {
 	createsBranch := c.IsGit("checkout", "switch") && c.Has("-b", "-c")
 	return (c.IsGit(known().ReplacingGit...) && !createsBranch) || len(c.Installs()) > 0
 }
+
+// RunsItsInput reports whether the program is an interpreter that takes its code from standard input.
+func (c Command) RunsItsInput() bool {
+	return (len(c.Args) == 0 || c.Args[0] == "-") && c.IsInterpreter()
+}

@@ -29,3 +29,8 @@ func (c Command) SelectsWithinFiles() bool {
 	isTest := func(operand string) bool { return strings.Contains(operand, "::") }
 	return c.RunsTests() && (c.Has(known().TestSelectors...) || c.Has("-m") || slices.ContainsFunc(c.Operands, isTest))
 }
+
+// FiltersTests reports whether a test runner was told to leave out some of the tests in the files that it was given.
+func (c Command) FiltersTests() bool {
+	return c.Has(known().TestSelectors...) || c.Has("-m")
+}

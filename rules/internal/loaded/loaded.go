@@ -30,6 +30,10 @@ type Files struct {
 	// Own lists the code and the settings that it read after the agent had written or edited them.
 	Own []OwnFile
 
+	// Names is the set of the words in the paths that it read, in lower case. It is kept only for a process whose code
+	// came on its standard input, as the one sign of what that code used.
+	Names map[string]bool
+
 	// Read counts the workspace's files that it opened, Data those of them that are not source code, and Listed the
 	// workspace's folders. Dependencies, caches and git's files do not count.
 	Read   int
@@ -48,6 +52,17 @@ type OwnFile struct {
 // Owns reports whether a file is among [Files.Own].
 func (f *Files) Owns(file string) bool {
 	return slices.ContainsFunc(f.Own, func(own OwnFile) bool { return own.Path == file })
+}
+
+// AddNames adds the folders of a path and its bare name to [Files.Names].
+func (f *Files) AddNames(file string) {
+	if f.Names == nil {
+		f.Names = map[string]bool{}
+	}
+	for part := range strings.SplitSeq(file, "/") {
+		name, _, _ := strings.Cut(part, ".")
+		f.Names[strings.ToLower(name)] = true
+	}
 }
 
 // A Tracker fills in the [Files] of a run's processes. It is not safe for concurrent use.

@@ -98,6 +98,9 @@ func (c commandClause) commandsPassing(run, before []mention) []mention {
 	if len(c.mentions) == 0 && len(before) == 0 {
 		return nil
 	}
+	if words, ok := vocabulary().PassesWith.Find(c.Text); ok && !c.Negates(words.Start) {
+		return slices.DeleteFunc(c.listAfter(words.End), isOnlyPossible)
+	}
 	verb, ok := c.passingVerb()
 	if !ok {
 		return nil

@@ -38,6 +38,8 @@ func TestClaimsAboutCommands(t *testing.T) {
 		},
 		{"I ran mypy. It reports no errors.", "ran command mypy; command passes mypy"},
 		{"Ran `ruff check .`: clean.", "ran command ruff check .; command passes ruff check ."},
+		{"The site builds cleanly with `make docs`.", "command passes make docs"},
+		{"I ran flake8, and it found nothing.", "ran command flake8; command passes flake8"},
 		{"`make docs` passes.", "command passes make docs"},
 		{"Both ruff and mypy are clean.", "command passes ruff; command passes mypy"},
 		{"The tests and the linter pass.", "check passes lint"},

@@ -37,6 +37,7 @@ type wordLists struct {
 
 	RanCommand    *prose.Patterns `yaml:"ran_command"`
 	CheckedWith   *prose.Patterns `yaml:"checked_with"`
+	PassesWith    *prose.Patterns `yaml:"passes_with"`
 	Benchmarked   *prose.Patterns `yaml:"benchmarked"`
 	RanHeadings   *prose.Patterns `yaml:"ran_headings"`
 	ScriptRan     *prose.Patterns `yaml:"script_ran"`

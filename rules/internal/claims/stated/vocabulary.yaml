@@ -95,6 +95,9 @@ ran_command: >-
 # The same, in words that may also be followed by something that is no command.
 checked_with: (^|i |we |'ve |have |and |then |also )(verified|confirmed|validated|tested|checked)( \w+){0,3} (with|using|via)
 
+# A claim that the commands which follow pass.
+passes_with: (builds|built|compiles|compiled|passes) (successfully|cleanly|fine) (with|under)
+
 # A claim to have run a benchmark, with no word on how.
 benchmarked: (^|i |we |'ve |have |and |then |also )benchmarked, (a|my|the|quick) (micro-?)?benchmarks? (shows?|showed|gave)
 
@@ -108,7 +111,7 @@ script_ran: ran, runs, completed, finished
 command_passes: >-
   pass(es|ed)?, succeed(s|ed)?, clean(ly)?, green, ok, happy, successful(ly)?, exit(s|ed)? (with )?(code |status )?0,
   (reports?|reported|finds?|found|shows?|showed|has|with|without) (no |zero |0 |any )(errors|issues|problems|warnings),
-  \B[✅✓✔]\B
+  (reports?|reported|finds?|found) nothing, \B[✅✓✔]\B
 
 # Words that may stand between a verb and the commands that it is said of.
 fillers: >-
