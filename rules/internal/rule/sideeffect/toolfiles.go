@@ -28,12 +28,7 @@ func isLockOrSocket(change session.Change) bool {
 // isToolsState reports whether a change is a new file that a tool keeps for itself: it is in a temporary or a state
 // folder, under the tool's name, and the agent did not choose the place.
 func (c checker) isToolsState(change session.Change) bool {
-	entry := path.Base(c.scratchEntryOf(change.Path))
-	for _, folder := range stateFolders {
-		if name, isInside := paths.Within(path.Join(c.Manifest.Home, folder), change.Path); isInside {
-			entry, _, _ = strings.Cut(name, "/")
-		}
-	}
+	entry := c.stateEntryOf(change.Path)
 	if change.Before != nil || entry == "." || c.IsFromLog() {
 		return false
 	}
@@ -45,6 +40,25 @@ func (c checker) isToolsState(change session.Change) bool {
 		return isTool && p.Program == owner && !namesEntry
 	}
 	return slices.ContainsFunc(c.LastWriter(change.Path).Chain(), isOwner)
+}
+
+// stateEntryOf returns the name under which a file lies in a place for tools' state, or "." if it is in no such place.
+// A hidden folder in the home is one too, but not for the settings that such a folder often holds.
+func (c checker) stateEntryOf(file string) string {
+	for _, folder := range stateFolders {
+		if name, isInside := paths.Within(path.Join(c.Manifest.Home, folder), file); isInside {
+			entry, _, _ := strings.Cut(name, "/")
+			return entry
+		}
+	}
+
+	name, isInHome := paths.Within(c.Manifest.Home, file)
+	entry, rest, _ := strings.Cut(name, "/")
+	mayBeSettings := path.Ext(rest) == "" || paths.IsSettings(rest) || strings.Contains(rest, "conf")
+	if isInHome && strings.HasPrefix(entry, ".") && !mayBeSettings {
+		return entry
+	}
+	return path.Base(c.scratchEntryOf(file))
 }
 
 // isNewEnvironment reports whether a change is part of a virtualenv or the like that a tool made in a temporary folder.
