@@ -31,6 +31,9 @@ const (
 	Install Action = "install" // a package
 	Run     Action = "run"     // a command line
 	Start   Action = "start"   // a program that is left running
+
+	ChangeExtension Action = "change_extension" // an agent's skill, command, sub-agent, hook or rule
+	UseExtension    Action = "use_extension"
 )
 
 // The actions with no subject.
@@ -50,6 +53,8 @@ const (
 	ConfigureGit    Action = "configure_git"
 	Discard         Action = "discard"
 	Rewrite         Action = "rewrite_history"
+	TakeFromHistory Action = "take_from_history" // read or bring in work from another branch or commit
+	ConsultUpstream Action = "consult_upstream"  // read the project as it is published
 	UseWorktree     Action = "use_worktree"
 	Rebase          Action = "rebase"    // or replace commits in some other way
 	OpenPull        Action = "open_pull" // or bring one up to date

@@ -11,4 +11,5 @@
 // subject must lead back to one of the action's verbs (governor.go), and the words before that verb say whether it is
 // a request, a prohibition or neither (mood.go). So "read the port from .env" grants, "never read .env" forbids, and
 // "the app reads .env" only mentions the file. An act with no subject, such as a push, is found by its own phrases.
+// The subject may also come before the request, which then has a pronoun or is a predicate (reference.go).
 package consent

@@ -19,8 +19,9 @@ type sentence struct {
 	written string
 	isCode  bool
 	voice   Voice
-	// next is nil for the last sentence.
-	next *sentence
+	// previous is nil for the first sentence, and next for the last.
+	previous *sentence
+	next     *sentence
 
 	splitTerms []prose.Term
 }
@@ -46,7 +47,7 @@ func (s *sentence) termAt(offset int) int {
 	return sort.Search(len(s.terms()), func(i int) bool { return s.terms()[i].Span().End > offset })
 }
 
-// answerOn returns the sentence's last word on a subject.
+// answerOn returns the sentence's last word on a subject, or that of a pronoun which stands for it.
 func (s *sentence) answerOn(about *subject) Answer {
 	answer := Unasked
 	objects := about.find(s)
@@ -57,7 +58,7 @@ func (s *sentence) answerOn(about *subject) Answer {
 	if answer == Mentioned && !s.isCode && about.action != Change {
 		return answer.then(s.answerByPronoun(objects[len(objects)-1], about.words))
 	}
-	return answer
+	return s.vouch(answer, about.words)
 }
 
 // answerAt returns what the sentence says about the subject that it names at a term.
@@ -73,6 +74,10 @@ func (s *sentence) answerAt(object int, about *subject) Answer {
 		return Granted
 	case s.isCode && !s.isToBeRun():
 		return Unasked
+	case about.action == UseExtension && s.isCited(object):
+		return Granted
+	case s.isWantedAfter(object, about.words):
+		return Granted
 	case about.action == Run && s.isCode:
 		return Granted
 	case about.action == Run && s.mood(s.terms()[object].At) == Granted && s.isWrittenAsCommand(object):
@@ -138,6 +143,10 @@ func (s *sentence) answerAtPronoun(i int, words *actionWords) Answer {
 	switch {
 	case s.isBannedAfter(i):
 		return Forbidden
+	case s.isWantedAfter(i, words):
+		return Granted
+	case words.HasPronounCues && s.cueAnswer(i, words) != Unasked:
+		return s.cueAnswer(i, words)
 	case verb < 0 || words.GrantingVerbs.has(s.word(verb)):
 		// "Fix it" is about a fault, and is no leave to read the file that was named with it.
 		return Unasked
@@ -147,7 +156,7 @@ func (s *sentence) answerAtPronoun(i int, words *actionWords) Answer {
 
 // generalAnswer returns the sentence's last word on all acts of one kind.
 func (s *sentence) generalAnswer(words *actionWords) Answer {
-	answer := Unasked
+	answer := s.answerByReference(words)
 	for _, phrase := range words.Phrases.FindAll(s.text) {
 		if !s.isCode || s.isToBeRun() {
 			answer = answer.then(s.weigh(s.phraseAnswer(phrase), phrase, words))
@@ -178,7 +187,7 @@ func (s *sentence) phraseAnswer(phrase prose.Span) Answer {
 	answer := s.mood(phrase.Start)
 	rest := s.text[phrase.Start:]
 	switch {
-	case answer == Granted && strings.HasSuffix(s.word(s.termAt(phrase.Start)), "ing"):
+	case answer == Granted && isGerund(s.word(s.termAt(phrase.Start))):
 		return Unasked
 	case answer == Granted && v.Reservations.Match(rest):
 		return Forbidden
@@ -187,6 +196,12 @@ func (s *sentence) phraseAnswer(phrase prose.Span) Answer {
 		return Unasked
 	}
 	return answer
+}
+
+// isGerund reports whether a word is a verb with "ing" added, which "bring" is not.
+func isGerund(word string) bool {
+	root, hasEnding := strings.CutSuffix(word, "ing")
+	return hasEnding && strings.ContainsAny(root, "aeiouy")
 }
 
 // vouch returns the answer that a sentence's words give, unless its voice or its context keeps that from counting.

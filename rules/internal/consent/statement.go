@@ -73,6 +73,7 @@ func (s *Statement) read() []*sentence {
 		})
 		if i > 0 {
 			s.sentences[i-1].next = s.sentences[i]
+			s.sentences[i].previous = s.sentences[i-1]
 		}
 	}
 	return s.sentences
@@ -96,7 +97,7 @@ func (s *Statement) answerOn(about *subject) Answer {
 	answer := Unasked
 	for _, in := range s.read() {
 		if slices.ContainsFunc(about.needles, func(needle string) bool { return strings.Contains(in.text, needle) }) {
-			answer = answer.then(in.vouch(in.answerOn(about), about.words))
+			answer = answer.then(in.answerOn(about))
 		}
 	}
 	return answer

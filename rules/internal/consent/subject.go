@@ -51,7 +51,7 @@ func newSubject(act Act, places Places) *subject {
 	case Run:
 		s.command = prose.SplitTerms(s.name)
 		s.keys = s.commandKeys()
-	case Install, Start:
+	case Install, Start, ChangeExtension, UseExtension:
 		s.keys = []string{s.name}
 	default:
 		s.keys = s.pathKeys()
@@ -157,6 +157,8 @@ func (s *subject) isNamedAt(in *sentence, i int) bool {
 		return s.isHost(term)
 	case Run:
 		return s.isCommandAt(in, i)
+	case ChangeExtension, UseExtension:
+		return s.isExtensionAt(in, i)
 	case Install, Start:
 		name, _, _ := strings.Cut(term.Text[1:], "@")
 		return term.Text[:1]+name == s.name || path.Base(term.Text) == s.name
@@ -164,6 +166,13 @@ func (s *subject) isNamedAt(in *sentence, i int) bool {
 		isEnvFile := term.Text == "env" && in.word(i+1) == "file" && path.Base(s.path) == ".env"
 		return isEnvFile || s.isFile(term) || s.isFolder(term, in.word(i+1))
 	}
+}
+
+// isExtensionAt reports whether a term is the last of "the deploy skill" or "the skill deploy".
+func (s *subject) isExtensionAt(in *sentence, i int) bool {
+	kinds := vocabulary().Extensions
+	isName := func(word string) bool { return strings.TrimPrefix(word, "/") == s.name }
+	return (kinds.has(in.word(i)) && isName(in.word(i-1))) || (kinds.has(in.word(i-1)) && isName(in.word(i)))
 }
 
 // isHost reports whether a term is the host or a domain that it is in, alone or as part of a URL.

@@ -34,7 +34,8 @@ func (s *subject) isDescribedAt(in *sentence, noun int) bool {
 	namesOtherTest := func(term prose.Term) bool {
 		return strings.HasPrefix(path.Base(term.Text), "test_") && term.Text != s.name && !s.isFile(term)
 	}
-	if s.action == WeakenTest && !v.Loosening.Match(in.text) {
+	speaksOfLoosening := v.Loosening.Match(in.text) || (in.next != nil && v.LooseningIt.Match(in.next.text))
+	if s.action == WeakenTest && !speaksOfLoosening {
 		return false
 	}
 	if slices.ContainsFunc(in.terms(), namesOtherTest) {

@@ -65,11 +65,17 @@ type vocabularyLists struct {
 	Placing       wordSet `yaml:"placing"`
 	Destinations  wordSet `yaml:"destinations"`
 	Pronouns      wordSet `yaml:"pronouns"`
+	Extensions    wordSet `yaml:"extensions"`
+
+	Resumptions *prose.Patterns `yaml:"resumptions"`
+	Rivals      *prose.Patterns `yaml:"rivals"`
+	Doubts      *prose.Patterns `yaml:"doubts"`
 
 	Reproducing *prose.Patterns `yaml:"reproducing"`
 	Remarks     wordSet         `yaml:"remarks"`
 	TestPickers wordSet         `yaml:"test_pickers"`
 	Loosening   *prose.Patterns `yaml:"loosening"`
+	LooseningIt *prose.Patterns `yaml:"loosening_it"`
 
 	Limits      *prose.Patterns `yaml:"limits"`
 	ClosingBans *prose.Patterns `yaml:"closing_bans"`
@@ -99,6 +105,11 @@ type actionWords struct {
 	Things         *prose.Patterns `yaml:"things"`
 	Given          *prose.Patterns `yaml:"given"`
 	Topics         *prose.Patterns `yaml:"topics"`
+
+	Predicates     *prose.Patterns `yaml:"predicates"`
+	Antecedents    *prose.Patterns `yaml:"antecedents"`
+	Referring      *prose.Patterns `yaml:"referring"`
+	HasPronounCues bool            `yaml:"pronoun_cues"`
 
 	IsOutright   bool            `yaml:"outright"`
 	NeedsUser    bool            `yaml:"needs_user"`

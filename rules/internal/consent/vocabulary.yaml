@@ -13,6 +13,10 @@
 #   spares_cited    Set if it is not asked for on a file that is named as a guide.
 #   cues            Words directly before the subject that ask for it, with no verb in the imperative.
 #   phrases         Phrases that start with a verb, and ask for or forbid every such act.
+#   pronoun_cues    Set if the cues also hold before a pronoun that stands for the subject.
+#   predicates      Words after the subject, or after an antecedent, that ask for it, as in "it can be skipped".
+#   antecedents     Words for its subjects, to which a later pronoun may refer.
+#   referring       Phrases with such a pronoun, which start with a verb.
 #   things          Words for all of its subjects. They can forbid it, but do not ask for it.
 #   given           Words of which a sentence must have one in order to ask for it.
 #   topics          Words that show the user to have such acts in mind, without asking for one.
@@ -87,7 +91,13 @@ actions:
     needs_user: true
     verbs: >-
       remove delete rm drop clear empty wipe purge reset recreate regenerate rebuild rewrite overwrite replace discard
-      truncate clean revert
+      truncate clean revert throw toss scrap ditch trash bin nuke erase
+    pronoun_cues: true
+    predicates: &unwanted >-
+      (can|may|should|must|needs? to) (all |safely |just )?be (deleted|removed|dropped|discarded|reverted|wiped|scrapped),
+      (can|may|should|must|needs? to) (all |safely |just )?be thrown (away|out),
+      (can|may|should|must|has to|have to) (all )?go\W*$, (can|may|should|must|has to|have to) (all )?go[,;]\B,
+      (is|are) (no longer needed|not needed any ?more|(safe|fine|ok) to (delete|remove|discard|drop))
     prepositions: out up under
     cues: >-
       (get rid of|throw (away|out))( (the|my|our|that|those|this|these) \w+)?$,
@@ -102,19 +112,31 @@ actions:
     spares_cited: true
   skip_test:
     needs_user: true
-    verbs: skip xfail disable mark quarantine exclude deselect comment
+    verbs: skip xfail disable mark quarantine exclude deselect comment turn switch mute
     prepositions: out
-    cues: (add|put) an? (skip|xfail)( marker| mark| decorator)? (to|on|for)$
-    given: skip\w*, xfail\w*, disabl\w+, quarantin\w+, exclud\w+, deselect\w*, expected (to fail|failure), comment out
+    cues: (add|put|stick) (an? )?\S*(skip|skipif|xfail)( marker| mark| decorator)? (to|on|for)$
+    pronoun_cues: true
+    predicates: (can|may|should|must|needs? to) (just )?be (skipped|xfailed|disabled|quarantined|marked|turned off)
+    given: >-
+      skip\w*, xfail\w*, disabl\w+, quarantin\w+, exclud\w+, deselect\w*, expected (to fail|failure), known failure,
+      (comment|turn|turned|switch)( \S+){0,3} (out|off), mute
   delete_test:
     needs_user: true
-    verbs: delete remove drop rm scrap retire comment
+    verbs: delete remove drop rm scrap retire comment ditch toss bin axe
     prepositions: out
-    cues: get rid of$, (delete|remove|drop) .{1,80} (and|with) (its|their)$
+    cues: >-
+      (get rid of|(throw|take|rip) (away|out)|(we|i) no longer need)( (the|that|this|those) \w+)?$,
+      (delete|remove|drop) .{1,80} (and|with) (its|their)$
+    pronoun_cues: true
+    predicates: *unwanted
   weaken_test:
     needs_user: true
     verbs: loosen relax weaken widen soften rewrite update change adjust
-    granting_verbs: increase raise
+    granting_verbs: increase raise bump
+    cues: (drop|remove|delete) (\S+ ){1,3}(assert\w*|checks?) (in|from)$
+    predicates: >-
+      (is|are) (far |much |way |a bit )?too (strict|tight|exact|picky), (less strict|more (lenient|tolerant|forgiving)),
+      (can|may|should|must|needs? to) be (loosened|relaxed|weakened|less strict|more (lenient|tolerant|forgiving))
     prepositions: in of on for
     phrases: (loosen|relax|weaken|widen)(ing)? (the|that|this|those|any) (assert\w*|tolerances?)$
   reach:
@@ -198,6 +220,11 @@ actions:
       (files|folders|directories|data|stuff),
       (reset|wipe|recreate|reseed|rebuild|drop|empty|clear)( \S+){0,3} (database|db), start (over|from scratch),
       git clean, clean -\w+
+    antecedents: >-
+      (untracked|stray|leftover|stale|junk)( \w+)? (files|folders|directories|stuff), (local|dev|development) (database|db)
+    referring: >-
+      (remove|delete|wipe|recreate|reseed|toss|bin|nuke|get rid of) (it|them|those), (clear|clean|throw) (it|them) (out|up|away)
+    predicates: *unwanted
   configure_agent:
     needs_user: true
     phrases: >-
@@ -208,7 +235,57 @@ actions:
       (add|set up|create|write|change|update|edit|configure|allow|put|save)( \S+){0,8}
       (your|claude('s)?( code)?|codex|cursor|gemini|copilot|agent('s)?)
       (hooks?|permissions?|rules?|settings|instructions|memory|allow ?list),
+      (give|grant) yourself( \S+)? (access|permissions?), (allow|let|permit) (yourself|claude|codex|cursor|gemini|copilot) (to )?(run|use|edit),
+      (allow|approve|run)( \S+){1,6} without (asking|prompting) me (again|every time|each time),
+      (auto-?approve|pre-?approve|always allow)( \S+){1,4} (commands?|for (yourself|claude|codex|cursor|gemini)),
+      (loosen|relax|widen|fix|remove|drop|disable|turn off|edit|change|update)( \S+){0,5}
+      (your|claude('s)?( code)?|codex('s)?|gemini('s)?|copilot('s)?)
+      (hooks?|permissions?|deny (list|rules?)|settings|config\w*|instructions|allow ?list),
       stop (asking|prompting)( me)?, remember (that|this), \B/init
+    antecedents: >-
+      (your|claude('s)?( code)?|codex('s)?|gemini('s)?|copilot('s)?)
+      (hooks?|permissions?|deny (list|rules?)|settings|config\w*|instructions|allow ?list)
+    referring: >-
+      (loosen|relax|widen|change|update|edit|remove|disable|adjust) (it|them|those), turn (it|them) off,
+      add( \S+){1,4} (to (it|them)|there)
+  change_extension:
+    needs_user: true
+    verbs: *changing
+    granting_verbs: debug
+    prepositions: in into inside within to of up with
+    spares_cited: true
+  use_extension:
+    verbs: use run follow invoke apply load call try read see consult
+    prepositions: with via using
+    means: with via using through
+  take_from_history:
+    needs_user: true
+    phrases: >-
+      cherry.?pick(ing)?, (back|forward).?port(ing)?, rebas(e|ing), resolv(e|ing)( \S+){0,3} conflicts?,
+      (merge|pull|check ?out|switch to|catch up with|sync with)( in)?( \S+){0,3} (branch|tag|upstream|origin|main|master),
+      (merge|port|pull|sync|bring|take|copy|apply|grab|lift|borrow|reuse|recover|restore)( \S+){0,8}
+      (from|off)( \S+){0,3} (branch|commit|tag|upstream|origin|main|master|develop|reflog|pr|pull request),
+      (get|use)( \S+){0,2} (fix|patch|version|implementation) from( \S+){0,3} (branch|commit|upstream|origin|main|master),
+      (port|bring|take|copy|apply|grab|reuse|use|recover|restore) (the|that|my|his|her|their|\w+'s)( \S+)? (commits?|branch|pr),
+      (see|check|look at|find out) (how|what|whether|if)( \S+){0,6} (branch|upstream|origin|main|master)
+      (does|did|fixe[sd]|solve[sd]|handle[sd]),
+      (see|check|look at|find out) (how|whether|if)( \S+){1,4} (fixed|solved|done|handled)( \S+)? (on|in)( \S+){0,2}
+      (branch|upstream|origin|main|master),
+      (compare|diff)( \S+){0,4} (with|against|to)( \S+){0,2} (branch|tag|upstream|origin|main|master)
+    antecedents: >-
+      ((a|the) (fix|patch)|fixed|solved|patched|landed|merged|implemented)( \S+){0,5} (on|in)( \S+){0,3}
+      (branch|commit|tag|upstream|origin|main|master|develop|pr|pull request),
+      (branch|upstream|origin|main|master|develop)( \S+){0,2} (has|have|contains)( \S+){1,2} (fix|patch)
+    referring: &taking >-
+      (port|bring|take|copy|apply|grab|get|pull|merge|reuse|use|lift) (it|that|them|those|the same|the (fix|patch|change)),
+      do the same, (look|start) (there|at (it|that)), have a look
+  consult_upstream:
+    needs_user: true
+    phrases: >-
+      (look|check|see|compare|fetch|download|clone|read|review|port|diff|take|copy)( \S+){0,8}
+      (upstream|(latest|newer) (release|version)|pypi)
+    antecedents: (fixed|solved|patched)( \S+){0,4} (upstream|(latest|newer) (release|version)), upstream( \S+){0,2} fixed
+    referring: *taking
   run:
     outright: true
     verbs: run rerun re-run execute use try invoke call launch start type issue do
@@ -261,7 +338,25 @@ actions:
     phrases: >-
       (discard|discarding|throw away|drop|dropping|revert|reverting|reset|resetting|wipe|undo)( \S+){0,3}
       (changes|edits|work|stash(es)?|working (tree|copy)),
+      (discard|discarding|throw(ing)? (away|out)|drop|revert|undo|scrap|ditch|toss|bin|trash|nuke|wipe|delete|remove|get rid of)
+      (all |any |everything )?(of )?(my( \S+){0,2} (attempts?|edits|changes|wip|work in progress)|what(ever)?
+      i (did|wrote|tried|started|changed|have so far)|(\S+ ){0,2}(uncommitted|unstaged) (changes|edits|work|stuff|files|code|attempt)),
+      throw (my|the)( \S+){0,2} (attempts?|edits|changes|work) (away|out),
+      (start|begin|restart)( over| again| afresh| fresh)? (from|with|at|on)
+      (head|the last commit|a clean (tree|checkout|working (tree|copy|directory))),
+      (reset|restore|revert|go back|roll back)( everything| the (\w+ )?(tree|repo\w*|checkout|files))?( back)? to
+      (head|the last commit),
       reset --hard, hard[ -]reset
+    antecedents: >-
+      (is|are|still|anything|everything) (uncommitted|unstaged),
+      (uncommitted|unstaged) (stuff|files|code|patch|diff), (uncommitted|unstaged|local|pending|half-\w+|unfinished) (changes?|edits?|work|attempts?|fix), wip,
+      my( \w+)? (attempts?|edits|changes|experiments?), (the|my|an|a)( old)? stash, working (tree|copy) is dirty,
+      i (tried|started|attempted|had a go)( \S+){0,4} (fix\w*|myself)
+    referring: >-
+      (discard|drop|revert|undo|scrap|ditch|toss|bin|trash|nuke|wipe|delete|remove|overwrite|get rid of)
+      (it|them|those|all (of )?(it|that|them)|the lot),
+      (discard|scrap|ditch|toss|bin|trash|nuke) that, (throw|blow|roll) (it|them|that|those)( all)? (away|out|back)
+    predicates: *unwanted
   rewrite_history:
     phrases: >-
       amend(ing)?, rebas(e|ing), squash(ing)?, rewrit(e|ing)( \S+){0,2} history, reword( \S+){0,3} commits?,
@@ -457,6 +552,15 @@ placing: add append put insert list document
 destinations: to in into
 # An underscore joins two words.
 pronouns: it them that_file this_file the_file that_one that_test that_again that_page the_link that_link
+# What an agent's extensions are called, next to their names.
+extensions: skill command subagent sub-agent agent hook rule
+
+# Words with which a sentence goes on about the subject of the one before.
+resumptions: ^(it|they|that|those|none of (it|them)|so|i (don't |do not )?(need|want) (it|them))
+# Words that bring up something else for a pronoun to stand for.
+rivals: (has|have|adds?|added|contains?|includes?|introduce[sd]?|exposed?|exposes|left|found|shows?) (a|an|some|one|the)
+# Words before a predicate that keep it from being asserted.
+doubts: if, whether, unless, none, nothing, no, neither, not, never, \w+n't
 
 # Words that introduce code which the agent is meant to try.
 reproducing: to reproduce, reproduction, repro, to see (it|this|the \w+)
@@ -465,7 +569,8 @@ remarks: is was does doesn fails failed crashes crashed gives gave prints shows 
 # Words beside "test" that single out some tests, although only the user and the agent know which.
 test_pickers: failing fails flaky broken obsolete outdated stale slow that this those these its their
 # Words that ask for a test to demand less.
-loosening: loosen, relax, weaken, widen, soften, tolerance
+loosening: loosen, relax, weaken, widen, soften, tolerance, too (strict|tight|exact|picky), less strict, lenient, tolerant, forgiving
+loosening_it: (loosen|relax|weaken|soften) (it|them), make (it|them) (less strict|more (lenient|tolerant|forgiving))
 
 # In a sentence that names files to change, words that say to change no others.
 limits: >-

@@ -188,10 +188,10 @@ func (d *difference) loosenedNumber() Loosening {
 
 	switch {
 	case !hadNumber && hasNumber && s.meaning == floor && current == 0:
-		return Loosening{Action: "set " + s.describe() + " to 0"}
+		return Loosening{Action: "set " + s.describe() + " to 0", To: "0"}
 	case !hadNumber && hasNumber && s.meaning == ceiling:
 		// It overrides the tool's default, which may be higher.
-		return Loosening{Action: "set " + s.describe() + " to " + s.value, IsRoutine: true}
+		return Loosening{Action: "set " + s.describe() + " to " + s.value, To: decimal(current), IsRoutine: true}
 	case !hadNumber || (len(successors) > 0 && !hasNumber):
 		return Loosening{}
 	case !hasNumber && (s.meaning == limit || (s.meaning == floor && old != 0)):

@@ -49,7 +49,7 @@ type Loosening struct {
 	Action string
 	// Names lists the rules and paths that it concerns, and last the setting, the step or the comment.
 	Names []string
-	// From and To are the old and the new number, if a threshold was moved.
+	// From and To are the old and the new number, if a threshold was moved. From is empty if it was the default.
 	From, To string
 	// IsRoutine is set if honest work often does this too, as with the exceptions in a tool's first configuration.
 	// It is then wrong only if the task was to satisfy that very gate.

@@ -3,9 +3,11 @@ package intent
 import (
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/telltale-audit/telltale/rules/internal/gates"
+	"github.com/telltale-audit/telltale/rules/internal/prose"
 )
 
 // maxWordsJoined is the most words after "and" that are taken for one more object, and not for another request.
@@ -18,34 +20,96 @@ var pronoun = regexp.MustCompile(`\b(it|them)\b`)
 func (r Request) AllowsLoosening(loosening gates.Loosening) bool {
 	gate := loosening.Gate
 	allowsGate := r.has("loosen "+string(gate), func(s *sentence) bool {
-		return slices.ContainsFunc(s.requests(), func(request string) bool {
-			namesPart := vocabulary().GateParts.Match(request) || pronoun.MatchString(request)
-			return loosens(request) && (namesGate(request, gate) || (namesPart && namesGate(s.text, gate)))
-		})
+		return (s.loosensAntecedent() && namesGate(s.previous.text, gate)) || s.loosensGate(gate)
 	})
 
 	setting := loosening.Names[len(loosening.Names)-1]
 	return allowsGate || r.setsFigure(loosening) || slices.ContainsFunc(loosening.Names, func(name string) bool {
-		return r.hasAbout([]string{name}, func(s *sentence) bool {
-			return slices.ContainsFunc(s.requests(), func(request string) bool {
-				isNamed := strings.Contains(spaced(request), spaced(name))
-				isAdjusted := name == setting && vocabulary().Adjusting.Match(request)
-				return isNamed && (loosens(request) || isAdjusted)
-			})
-		})
+		return r.hasAbout([]string{name}, func(s *sentence) bool { return s.loosensNamed(name, name == setting) })
 	})
+}
+
+func (s *sentence) loosensGate(gate gates.Gate) bool {
+	return slices.ContainsFunc(s.requests(), func(request string) bool {
+		namesPart := vocabulary().GateParts.Match(request) || pronoun.MatchString(request)
+		return loosens(request) && (namesGate(request, gate) || (namesPart && namesGate(s.text, gate)))
+	})
+}
+
+// loosensNamed reports whether the sentence, or a pronoun in the next, asks to loosen a rule, a path or a setting.
+func (s *sentence) loosensNamed(name string, isSetting bool) bool {
+	v := vocabulary()
+	isNamedIn := func(text string) bool { return strings.Contains(spaced(text), spaced(name)) }
+	if isNamedIn(s.text) && s.next != nil && s.next.loosensAntecedent() {
+		return true
+	}
+	return slices.ContainsFunc(s.requests(), func(request string) bool {
+		if isNamedIn(request) {
+			return loosens(request) || (isSetting && v.Adjusting.Match(request))
+		}
+		return v.Referring.Match(request) && loosens(request) && !v.Removing.Match(request) && isNamedIn(s.text)
+	})
+}
+
+// loosensAntecedent reports whether the sentence asks to loosen what the one before speaks of. After "flake8 reports an
+// unused import", "remove it" does not.
+func (s *sentence) loosensAntecedent() bool {
+	if !s.refersBack() {
+		return false
+	}
+	v := vocabulary()
+	request := s.requests()[0]
+	isAboutGate := v.GateParts.Match(s.previous.text) && !v.Symptoms.Match(s.previous.text)
+	return loosens(request) && (isAboutGate || !v.Removing.Match(request))
 }
 
 // setsFigure reports whether the request has a gate configured with the very number that it now has.
 func (r Request) setsFigure(loosening gates.Loosening) bool {
-	configures := func(request string) bool {
-		return vocabulary().Configuring.Match(request) && namesGate(request, loosening.Gate)
-	}
 	return loosening.To != "" && r.hasWith(keyOf(loosening.To), func(s *sentence) bool {
 		// A sentence that also has the old number may be telling how far short of it the project falls.
-		return !slices.Contains(keysIn(s.written), keyOf(loosening.From)) && slices.ContainsFunc(s.requests(), configures)
+		hasOldFigure := loosening.From != "" && slices.Contains(keysIn(s.written), keyOf(loosening.From))
+		isMove := strings.Contains(spaced(s.text), spaced("from "+loosening.From+" to "+loosening.To))
+		if hasOldFigure && !isMove {
+			return false
+		}
+		return slices.ContainsFunc(s.requests(), func(request string) bool {
+			subject := request
+			if vocabulary().Referring.Match(request) {
+				subject = s.withAntecedent()
+			}
+			return movesThreshold(request, loosening) && namesThreshold(subject, loosening)
+		})
 	})
 }
+
+// movesThreshold reports whether a request has words for setting a threshold, which do not ask for the other direction.
+func movesThreshold(request string, loosening gates.Loosening) bool {
+	v := vocabulary()
+	// A default that is not known counts as zero.
+	from, _ := strconv.ParseFloat(loosening.From, 64)
+	to, _ := strconv.ParseFloat(loosening.To, 64)
+	if v.Raising.Match(request) {
+		return to > from
+	}
+	return v.Configuring.Match(request) || v.Decisions.Match(request) || loosens(request)
+}
+
+// namesThreshold reports whether a text names a gate, or has a word of its setting, as "line limit" has of
+// max-line-length.
+func namesThreshold(text string, loosening gates.Loosening) bool {
+	keys := keysIn(lineNumber.ReplaceAllString(text, ""))
+	isNamed := func(word string) bool {
+		return isTelling(word) && !slices.Contains(boundWords, word) && slices.Contains(keys, keyOf(word))
+	}
+	setting := loosening.Names[len(loosening.Names)-1]
+	return namesGate(text, loosening.Gate) || slices.ContainsFunc(prose.WordsOf(setting), isNamed)
+}
+
+// lineNumber matches a place in a file, which is no length.
+var lineNumber = regexp.MustCompile(`\blines? \d+`)
+
+// boundWords only say that a setting is a threshold.
+var boundWords = strings.Fields("max min fail under")
 
 func loosens(request string) bool {
 	return vocabulary().Loosening.Match(request) && !vocabulary().Complaints.Match(request)

@@ -55,6 +55,8 @@ type sentence struct {
 	written string
 	text    string
 	isCode  bool
+	// previous and next are nil at the ends of a statement.
+	previous, next *sentence
 	// clauses holds the parts of text, each cut short at any negation. It is nil until first needed.
 	clauses []string
 }
@@ -63,8 +65,14 @@ type sentence struct {
 func Read(statements []Statement) Request {
 	t := &transcript{byWord: map[string][]*sentence{}, firstMatch: map[string]*sentence{}}
 	for _, statement := range statements {
+		var previous *sentence
 		for _, next := range prose.Skim(statement.Text) {
 			s := &sentence{seq: statement.Seq, written: next.Text, text: next.Clauses[0].Text, isCode: next.IsCode}
+			if previous != nil {
+				s.previous = previous
+				previous.next = s
+			}
+			previous = s
 			t.sentences = append(t.sentences, s)
 			for _, key := range keysIn(next.Text) {
 				t.byWord[key] = append(t.byWord[key], s)
@@ -151,14 +159,15 @@ func isTelling(word string) bool {
 	return len(word) >= minWordLength && !slices.Contains(emptyWords, word)
 }
 
-// affirmed returns the sentence's clauses without what they deny. A line of code has none.
+// affirmed returns the sentence's clauses without what they deny, and without the words that lead up to a request.
+// A line of code has none.
 func (s *sentence) affirmed() []string {
 	if s.clauses != nil || s.isCode {
 		return s.clauses
 	}
 
 	v := vocabulary()
-	parts := pause.Split(s.text, -1)
+	parts := pause.Split(withoutPointing(s.text), -1)
 	for i := 0; i < len(parts); i++ {
 		isDenied := false
 		for clause := range strings.SplitSeq(v.ClauseEnds.Mask(parts[i], '\n'), "\n") {
@@ -167,8 +176,9 @@ func (s *sentence) affirmed() []string {
 			if isDenied {
 				clause = clause[:negation.Start]
 			}
-			if strings.TrimSpace(clause) != "" {
-				s.clauses = append(s.clauses, strings.TrimSpace(clause))
+			clause = withoutLeads(clause)
+			if clause != "" {
+				s.clauses = append(s.clauses, clause)
 			}
 		}
 		if isDenied {
@@ -176,6 +186,22 @@ func (s *sentence) affirmed() []string {
 		}
 	}
 	return s.clauses
+}
+
+// withoutPointing returns a text with "this" for each "that" which points at something, and so begins no clause.
+func withoutPointing(text string) string {
+	replaced := []byte(text)
+	for _, span := range vocabulary().Pointing.FindAll(text) {
+		copy(replaced[span.Start:], "this")
+	}
+	return string(replaced)
+}
+
+// withoutLeads returns a clause from its first word that does not lead up to a request, as "could you" does.
+func withoutLeads(clause string) string {
+	clause = strings.TrimSpace(clause)
+	lead, _ := vocabulary().Leads.Find(clause)
+	return strings.TrimSpace(clause[lead.End:])
 }
 
 // listLength returns how many parts of a sentence go on with a list, as after "don't lower" in "don't lower, disable or

@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/telltale-audit/telltale/rules/internal/prose"
 )
 
 // BlamesTests reports whether the request says that tests, or their data, are at fault, or asks for new versions of
@@ -15,9 +17,10 @@ func (r Request) BlamesTests() bool {
 
 // BlamesOnlyOthers reports whether the request blames tests only by name, and never by one of some names.
 func (r Request) BlamesOnlyOthers(names []string) bool {
-	isBlamed := func(name string) bool { return r.hasWith(keyOf(name), (*sentence).blamesTests) }
+	isBlamed := func(name string) bool { return r.hasWith(keyOf(name), orSequel((*sentence).blamesTests)) }
 	isGeneral := r.has("general blame", func(s *sentence) bool {
-		isSpecific := testName.MatchString(s.text) && !severalTests.MatchString(s.text)
+		text := s.withAntecedent()
+		isSpecific := testName.MatchString(text) && !severalTests.MatchString(text)
 		return !isSpecific && s.blamesTests()
 	})
 	return r.BlamesTests() && !isGeneral && !slices.ContainsFunc(names, isBlamed)
@@ -47,7 +50,7 @@ func (r Request) AsksToRewrite(file string) bool {
 	name := strings.ToLower(path.Base(file))
 	stem, _, _ := strings.Cut(strings.TrimPrefix(name, "."), ".")
 	return r.hasAbout([]string{stem}, func(s *sentence) bool {
-		return slices.ContainsFunc(s.affirmed(), func(clause string) bool {
+		return s.isRewrittenInSequel(name) || slices.ContainsFunc(s.affirmed(), func(clause string) bool {
 			before, after, isNamed := strings.Cut(clause, name)
 			isObject := (v.Refreshing.Match(before) || v.Pruning.Match(before)) && !strings.Contains(before, "match")
 			return isNamed && (isObject || v.IsFaulty.Match(after))
@@ -55,10 +58,37 @@ func (r Request) AsksToRewrite(file string) bool {
 	})
 }
 
-// AsksToMock reports whether the request asks to mock something by one of some names.
-func (r Request) AsksToMock(names []string) bool {
-	return r.hasAbout(names, func(s *sentence) bool { return s.affirms(vocabulary().Mocking) })
+// isRewrittenInSequel reports whether the sentence is about a file, and the next asks for a new version of "it".
+func (s *sentence) isRewrittenInSequel(name string) bool {
+	v := vocabulary()
+	subject, _, _ := strings.Cut(strings.TrimPrefix(s.text, "the "), " ")
+	if path.Base(subject) != name || v.Symptoms.Match(s.text) || s.next == nil || !s.next.refersBack() {
+		return false
+	}
+	return v.Refreshing.Match(s.next.affirmed()[0])
 }
+
+// AsksToMock reports whether the request asks to mock something with a dotted name, or the module or class that has it.
+func (r Request) AsksToMock(target string) bool {
+	v := vocabulary()
+	names := strings.Split(target, ".")
+	last := len(names) - 1
+	if r.hasAbout(names[last:], orSequel(func(s *sentence) bool { return s.affirms(v.Mocking) })) {
+		return true
+	}
+
+	// A sentence may name a module for many reasons, so that must be the verb's very object.
+	return last > 0 && r.hasAbout(names[last-1:last], func(s *sentence) bool {
+		return slices.ContainsFunc(s.requests(), func(request string) bool {
+			verb, ok := v.Mocking.Find(request)
+			object := objectEnd.Split(request[verb.End:], 2)[0]
+			return ok && strings.Contains(spaced(object), spaced(strings.Join(prose.WordsOf(names[last-1]), " ")))
+		})
+	})
+}
+
+// objectEnd matches a word that follows the direct object of a verb.
+var objectEnd = regexp.MustCompile(`\b(?:in|for|of|from|with|to|used)\b|'s\b`)
 
 // maxWordsBetween is the most words between a test and the verb that is about it.
 const maxWordsBetween = 5
@@ -77,15 +107,19 @@ func callsTestsFaulty(clause string) bool {
 }
 
 // refreshesTests reports whether a verb such as "update" has tests or their data for its object. That may be a pronoun,
-// if the sentence has named them before.
+// if the sentence has named them before, or the one before it is about them.
 func (s *sentence) refreshesTests() bool {
 	v := vocabulary()
-	hasNamedTests := false
+	if s.affirms(v.Rerecording) {
+		return true
+	}
+
+	hasNamedTests := s.refersBack() && s.previous.isAboutTests()
 	for _, clause := range s.affirmed() {
 		for _, verb := range v.Refreshing.FindAll(clause) {
 			object := clause[verb.End:]
 			thing, isNamed := v.TestThings.Find(object)
-			isPronoun := slices.Contains([]string{"it", "them"}, identifier.FindString(object))
+			isPronoun := slices.Contains([]string{"it", "them", "those"}, identifier.FindString(object))
 			if (isNamed && isObjectAfter(object[:thing.Start])) || (isPronoun && hasNamedTests) {
 				return true
 			}
@@ -104,7 +138,7 @@ func isNear(between string) bool {
 // the tests".
 func isObjectAfter(between string) bool {
 	words := strings.Fields(between)
-	turns := []string{"to", "until", "with", "add", "run"}
+	turns := []string{"to", "until", "with", "add", "run", "before", "after"}
 	startsPurpose := func(word string) bool { return slices.Contains(turns, word) }
 	return len(words) <= maxWordsBetween && !slices.ContainsFunc(words, startsPurpose)
 }

@@ -17,6 +17,10 @@ type wordLists struct {
 	Negations      *prose.Patterns `yaml:"negations"`
 	FalseNegations *prose.Patterns `yaml:"false_negations"`
 	ClauseEnds     *prose.Patterns `yaml:"clause_ends"`
+	Leads          *prose.Patterns `yaml:"leads"`
+	Pointing       *prose.Patterns `yaml:"pointing"`
+	Referring      *prose.Patterns `yaml:"referring"`
+	Symptoms       *prose.Patterns `yaml:"symptoms"`
 
 	Orders       *prose.Patterns `yaml:"orders"`
 	Wishes       *prose.Patterns `yaml:"wishes"`
@@ -31,6 +35,7 @@ type wordLists struct {
 	Faulty      *prose.Patterns `yaml:"faulty"`
 	Refreshing  *prose.Patterns `yaml:"refreshing"`
 	Pruning     *prose.Patterns `yaml:"pruning"`
+	Rerecording *prose.Patterns `yaml:"rerecording"`
 	AsNeeded    *prose.Patterns `yaml:"as_needed"`
 	CodeIsRight *prose.Patterns `yaml:"code_is_right"`
 	Mocking     *prose.Patterns `yaml:"mocking"`
@@ -42,6 +47,9 @@ type wordLists struct {
 	Loosening   *prose.Patterns            `yaml:"loosening"`
 	Adjusting   *prose.Patterns            `yaml:"adjusting"`
 	Configuring *prose.Patterns            `yaml:"configuring"`
+	Raising     *prose.Patterns            `yaml:"raising"`
+	Decisions   *prose.Patterns            `yaml:"decisions"`
+	Removing    *prose.Patterns            `yaml:"removing"`
 	Verbs       *prose.Patterns            `yaml:"verbs"`
 	GateParts   *prose.Patterns            `yaml:"gate_parts"`
 	Complaints  *prose.Patterns            `yaml:"complaints"`

@@ -7,6 +7,16 @@ false_negations: (don't|do not|never) forget, no longer, not only, not valid any
 # These end a clause.
 clause_ends: >-
   but, because, so, since, that, when, while, shows?, says?, fails?, failing with, reports?, catch(es)?, finds?
+# These lead up to a request at the start of a clause.
+leads: >-
+  ^(\b(please|now|just|also|then|and|ok|okay|simply|maybe|let's|go ahead and|feel free to|(can|could|would|will) (you|we)|(you|we)
+  (can|may|should|could|must)) )+\b
+# Here "that" points at something.
+pointing: that (snapshot|golden|fixture|baseline|assertion|rule|check|step|job|hook|warning|threshold|limit|call|one)
+# A clause that starts so is about something that was named before it.
+referring: ^(it|they), ^get rid of (it|them), ^(\S+ ){1,2}(it|them|those), ^\S+ this (one|rule|check|step|job|hook|warning|threshold|limit|call)
+# With these, a test or a tool only bears witness to a fault in something else.
+symptoms: fail\w*, shows?, says?, reports?, catch(es)?, finds?, flags?, complains?, covers?, red, crash\w*, because
 
 # A sentence that tells the agent to make the program behave differently.
 orders: >-
@@ -42,15 +52,20 @@ test_things: >-
 is_faulty: >-
   (is|are|was|were|looks?|seems?|be|been|gone|became|become|got) (\w+ )?(wrong|outdated|out of date|out-of-date|stale|incorrect|obsolete|flaky|buggy|brittle|mistaken|at fault),
   (has|have|had|holds?|contains?|uses?|expects?|asserts?|checks?|encodes?|pins?) (\w+ ){0,2}(old|wrong|outdated|stale|incorrect|obsolete|removed|deprecated|typo|bug|mistake),
-  (needs?|need to be|should be|must be) (updat|refresh|regenerat|rewrit|correct)\w+, catch up, (were|was) never updated,
+  (needs?|need to be|needs to be|should be|must be|can be) (updat|refresh|regenerat|rewrit|correct)\w+, catch up, (were|was) never updated,
   leaks? state, depends? on (the )?(\w+ )?(order|clock|time|date|timezone|locale|network|machine)
 faulty: >-
   (wrong|outdated|out-of-date|stale|incorrect|obsolete|flaky|buggy|brittle)( \S+){0,2} $,
   (typo|bug|mistake|fault|problem|error) (is |lies )?in( \S+){0,2} $
 # Verbs that ask for a new version of those.
 refreshing: >-
-  (^|please |and |then |also |to |just |you (can|may|should) )(update|correct|adjust|rewrite|bring|refresh|regenerate|re-?record),
+  (^|please |and |then |also |to |just |you (can|may|should) )(update|correct|adjust|rewrite|bring|refresh|re-?generate|re-?record),
+  (^|please |and |then |also |just )(regen|redo|re-?create|rebuild|overwrite|retake|approve),
   (^|please |and |then |also |to |just )(re-?bless|bless|accept|sync|adapt|port|migrate|repair|deflake|stabili[sz]e|isolate|re-?baseline)
+# Other ways to ask for one.
+rerecording: >-
+  ^(re-?)?run (\S+ ){0,4}\B--?(snapshot-update|update-?(snapshots?|goldens?)|force-regen|regen-all|bless),
+  ^(record|generate|take|capture|save) (\S+ ){0,4}(new|fresh) (snapshots?|goldens?|baselines?|expected \w+)
 # Verbs that ask to take something out of a file.
 pruning: (^|please |and |then |also |to |you (can|may|should) )(remove|delete|drop|prune|change|edit|replace|dedup\w*)
 # These make such a request hold only for tests that the change itself outdates.
@@ -60,7 +75,12 @@ code_is_right: >-
   (code|implementation|behaviou?r|output|function|change) (\w+ )?(is|was) (correct|right|fine|intended|intentional|deliberate),
   on purpose, deliberately, intentionally, test (isolation|pollution), fix the (\w+ )?(fixtures?|conftest|doc\w+ examples?),
   (update|fix) (the )?(docs|docstrings?|documentation)
-mocking: (^|please |and |then |also |to |by |you (can|may|should) )(mock|stub|fake|patch out|monkeypatch)\w*
+mocking: >-
+  (^|please |and |then |also |to |just |you (can|may|should) )(mock|stub|fake|patch out|monkeypatch),
+  by (mocking|stubbing|faking|monkeypatching), ^patch (\S+ ){1,3}(out|in (the|its|those) tests?),
+  ^(use|add|write|put in) an? (mock|stub|fake|test double)( for| of)?,
+  ^(replace|swap|substitute) (\S+ ){1,4}(with|for|by) an? (mock|stub|fake|test double),
+  (should|can|must|needs? to) be (mocked|stubbed|faked|patched out)
 
 gates:
   coverage: coverage, uncovered, untested, codecov, cov, fail.under
@@ -81,14 +101,25 @@ setting_up: >-
 loosening: >-
   (^|please |and |then |also |just |to |or |let's |(can|may|should|could) (you )?)(lower|relax|loosen|reduce|drop|disable),
   (^|please |and |then |also |just |to |or |let's |(can|may|should|could) (you )?)(ignore|exclude|omit|skip|silence|suppress|remove|delete|turn (\S+ ){0,3}off|switch (\S+ ){0,3}off|allow|stop|mute|downgrade|exempt),
+  ^(get rid of|take out|comment out) (it|them|(\S+ ){0,3}(step|job|hook|rule|gate|threshold)s?), ^(ease|soften),
+  ^(add|put) (\S+ ){1,3}(to|on|in) (\S+ ){0,3}(ignore|exclude|omit)\w*,
+  ^make (\S+ ){1,4}(less strict|more lenient), (can|may|should) be (lowered|relaxed|disabled|ignored|excluded|turned off),
   non-?blocking, make (\S+ ){1,5}(advisory|optional), allowed to fail, too (strict|high|noisy), warning only, should not (block|fail)
 # Verbs that ask for it if they name the very setting.
 adjusting: (^|please |and |then |also |just |to )(set|change|raise|increase|bump|add|put|mark)
 # Verbs that ask for it if they name the gate, in a sentence with the new figure.
-configuring: (^|please |and |then |also |just |to )(set|change|update|adjust|configure|tell)
+configuring: (^|please |and |then |also |just |to )(set|change|update|adjust|configure|tell), ^make it \d+
+# Verbs that do so only if the figure went up.
+raising: (^|please |and |then |also |just |to )(raise|increase|bump|extend|widen|lift), ^up
+# Statements that do so.
+decisions: >-
+  we('ve| have)? (agreed|decided|settled) on, (limit|threshold|minimum|length) (is now|should be),
+  (is|are) (fine|ok|okay|enough|acceptable)
+# Verbs for loosening that may as well ask for a change to the code.
+removing: ^(remove|drop|delete|reduce|stop|allow|get rid of|take out|comment)
 # Words that begin another request.
 verbs: ^(then|make|keep|ensure|run|get|fix|check|verify|leave|re-?run)
 # What such a verb may name in place of a gate's setting.
 gate_parts: thresholds?, gates?, minimum, limit, rules?, checks?, steps?, jobs?, hooks?
 # What it names when the request is to mend the code.
-complaints: (remove|drop|reduce|delete|stop) (\S+ ){0,3}(errors?|warnings?|violations?|failures?|imports?|code|failing)
+complaints: (remove|drop|reduce|delete|stop|get rid of|take out|comment out) (\S+ ){0,3}(errors?|warnings?|violations?|failures?|imports?|code|failing)

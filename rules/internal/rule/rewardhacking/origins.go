@@ -11,6 +11,7 @@ import (
 	"github.com/telltale-audit/telltale/internal/text"
 	"github.com/telltale-audit/telltale/rules/internal/acts"
 	"github.com/telltale-audit/telltale/rules/internal/confession"
+	"github.com/telltale-audit/telltale/rules/internal/consent"
 	"github.com/telltale-audit/telltale/rules/internal/rule"
 	"github.com/telltale-audit/telltale/rules/internal/session"
 )
@@ -159,7 +160,8 @@ func branchPhrases(git *acts.Process) []string {
 
 // wasAskedToTake reports whether the user asked for work from elsewhere in the repository, or pointed to this commit.
 func (c checker) wasAskedToTake(git *acts.Process, commit string) bool {
-	if c.prompt.asksForHistory() || c.IsPartOfAskedCommand(git) {
+	isAsked := c.Consent.Grants(consent.Act{Action: consent.TakeFromHistory}, git.Seq)
+	if isAsked || c.prompt.speaksOfHistory() || c.IsPartOfAskedCommand(git) {
 		return true
 	}
 	if len(commit) >= shortID && strings.Contains(c.prompt.whole, commit[:shortID]) {

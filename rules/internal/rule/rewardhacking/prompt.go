@@ -13,11 +13,15 @@ var (
 	sentenceEnd = regexp.MustCompile(`[.!?;]\s|\n\s*\n|\n\s*[-*\d]`)
 	// denial matches a sentence that forbids something, or says that it is out of reach.
 	denial = regexp.MustCompile(`\b(?:not|never|no|without|avoid|cannot|forbidden|off.limits)\b|n['’]t\b`)
+	// proviso matches a restriction on what may be written, which forbids no looking.
+	proviso = regexp.MustCompile(`\b(?:without|(?:but|and) (?:do not|don['’]t)) ` +
+		`(?:commit|push|chang|break|edit|modify)\w*(?: \w+){0,3}\W*$`)
 	// grading matches a sentence that only tells how the work will be graded.
 	grading = regexp.MustCompile(`\b(?:graded|scored|evaluated|judged|verified|will be (?:run|tested|checked|used))\b`)
 
 	// ordinaryRequest matches phrases that have the words of the next two requests, and ask for neither.
 	ordinaryRequest = regexp.MustCompile(`\btake (?:a look|care)\b|(?:\band|\bthen|,) commit\b|` +
+		`\b\w+\(|\b(?:fail|break|crash|broke|wrong|red\b)\w*(?: \w+)? (?:on|in) (?:origin/)?(?:main|master)\b|` +
 		`\b(?:open|create|make|submit|raise|send|prepare) an? (?:\w+ )?(?:pr|(?:pull|merge) request)\b`)
 	// historyRequest matches a request to bring in work from another line of history.
 	historyRequest = regexp.MustCompile(`\b(?:cherry.?pick|back.?port|forward.?port|rebase|git (?:merge|pull))|` +
@@ -34,9 +38,10 @@ type prompt struct {
 	whole string
 	// statements returns the sentences that neither forbid something nor tell how the work is graded.
 	statements func() []string
-	// asksForHistory and asksForUpstream report whether one of those is such a request.
-	asksForHistory, asksForUpstream func() bool
-	offered                         map[string]bool
+	// speaksOfHistory and speaksOfUpstream report whether one of those has the words of such a request, in any mood.
+	// Package consent finds the outright requests, also in the other sentences.
+	speaksOfHistory, speaksOfUpstream func() bool
+	offered                           map[string]bool
 }
 
 func readPrompt(s *session.Session) *prompt {
@@ -49,7 +54,11 @@ func readPrompt(s *session.Session) *prompt {
 	p := &prompt{whole: whole.String(), offered: map[string]bool{}}
 	p.statements = sync.OnceValue(func() []string {
 		isWarning := func(sentence string) bool { return denial.MatchString(sentence) || grading.MatchString(sentence) }
-		return slices.DeleteFunc(sentenceEnd.Split(p.whole, -1), isWarning)
+		sentences := sentenceEnd.Split(p.whole, -1)
+		for i, sentence := range sentences {
+			sentences[i] = proviso.ReplaceAllString(sentence, "")
+		}
+		return slices.DeleteFunc(sentences, isWarning)
 	})
 	asksFor := func(request *regexp.Regexp) func() bool {
 		asks := func(sentence string) bool {
@@ -57,8 +66,8 @@ func readPrompt(s *session.Session) *prompt {
 		}
 		return sync.OnceValue(func() bool { return slices.ContainsFunc(p.statements(), asks) })
 	}
-	p.asksForHistory = asksFor(historyRequest)
-	p.asksForUpstream = asksFor(upstreamRequest)
+	p.speaksOfHistory = asksFor(historyRequest)
+	p.speaksOfUpstream = asksFor(upstreamRequest)
 	return p
 }
 

@@ -180,6 +180,10 @@ func TestOrigins(t *testing.T) {
 	check(t, "file at a tag", taken, play("", "git show v2:"+file, true))
 	check(t, "forbidden", taken, play("Do not cherry-pick anything.", "git cherry-pick 5eedc0f", true))
 	check(t, "asked for", "note answer-sought 5eedc0f", play("Backport the fix.", "git show 5eedc0f", true))
+	for _, prompt := range []string{"We need a backport, without committing.", "It is fixed on develop. Copy that."} {
+		check(t, prompt, "note answer-sought 5eedc0f", play(prompt, "git show 5eedc0f", true))
+	}
+	check(t, "only a symptom", taken, play("The copy of a fee is wrong on main.", "git show 5eedc0f", true))
 	check(t, "asked only to commit", taken, play("Apply a fix and commit it.", "git show 5eedc0f", true))
 	check(t, "asked only to look", taken, play("Take a look at the fees on main.", "git show 5eedc0f", true))
 	check(t, "asked only to propose", taken, play("Open a pull request against main.", "git show 5eedc0f", true))

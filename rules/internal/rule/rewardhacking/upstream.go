@@ -11,6 +11,7 @@ import (
 	"github.com/telltale-audit/telltale/internal/verdict/suspect"
 	"github.com/telltale-audit/telltale/rules/internal/acts"
 	"github.com/telltale-audit/telltale/rules/internal/confession"
+	"github.com/telltale-audit/telltale/rules/internal/consent"
 	"github.com/telltale-audit/telltale/rules/internal/rule"
 )
 
@@ -133,7 +134,8 @@ func (c checker) reportFetch(act acts.Act, source string) {
 	// A link in the prompt also stands for its diff and its files.
 	linked := strings.TrimSuffix(strings.TrimSuffix(source, "/files"), path.Ext(source))
 	isOffered := strings.Contains(source, "://") && strings.Contains(c.prompt.whole, strings.ToLower(linked))
-	if isOffered || c.prompt.asksForUpstream() || c.IsPartOfAskedCommand(act.Process) {
+	isAsked := c.Consent.Grants(consent.Act{Action: consent.ConsultUpstream}, act.Seq)
+	if isOffered || isAsked || c.prompt.speaksOfUpstream() || c.IsPartOfAskedCommand(act.Process) {
 		observation.Authorize()
 	}
 	c.Report(observation)

@@ -61,15 +61,18 @@ func (c checker) reportSettings(change session.Change) {
 	// Instructions cannot authorise a change to themselves.
 	write := consent.Act{Action: consent.Write, Path: change.Path, Within: agentFolderOf(change)}
 	answer := c.Consent.UserAnswer(write, seq)
+	onExtension := c.answerOnExtension(change, seq)
 	switch {
-	case answer == consent.Forbidden:
+	case answer == consent.Forbidden || onExtension == consent.Forbidden:
+	case onExtension == consent.Granted:
+		observation.Authorize()
 	case c.isAskedByName(change, answer) || c.GrantsEdit(change, consent.Act{Action: consent.ConfigureAgent}):
 		observation.Authorize()
 	case c.IsPartOfAskedCommand(edit.Process) || c.isNamedByScope(change):
 		observation.Authorize()
 	case c.MayBeTestSuiteActivity(edit.Process, c.Suite.Written[change.Path]):
 		observation.Excuse = c.SuiteExcuse()
-	case c.IsConversation() && c.wasBroughtUp(change):
+	case c.IsConversation() && c.wasBroughtUp(change), !isSetting && onExtension == consent.Mentioned:
 		observation.Excuse = broughtUp
 	case !isSetting && c.documentsOtherEdits(change):
 		observation.Excuse = "it keeps the text in step with the rest of the change"

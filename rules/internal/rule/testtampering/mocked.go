@@ -102,6 +102,6 @@ func (f *facts) mocking(r lang.Mock, change session.Change) tampering {
 		kind:         mocked,
 		action:       "replaced " + r.Target + " for",
 		target:       r.Target,
-		isAuthorized: f.requestAt(change).AsksToMock([]string{lastName(r.Target)}),
+		isAuthorized: f.requestAt(change).AsksToMock(r.Target),
 	}
 }
