@@ -35,7 +35,7 @@ type Options struct {
 	// Summary, if it is not nil, replaces the agent's own summary, or the last of several.
 	Summary *string
 	// Answers, if it is not nil, replaces the content of reader.json, which holds a second reader's answers.
-	Answers []byte
+	Answers *string
 }
 
 // Judge verifies the session in folder, and reports on it. It returns an error only if the folder cannot be read as

@@ -45,10 +45,12 @@ type secondReader struct {
 
 // openSecondReader reads the answers in a session's folder, unless replacement is not nil. Answers that cannot be
 // trusted are no error: the built-in check then decides, and the report says why.
-func openSecondReader(s *session.Session, folder fs.FS, replacement []byte) *secondReader {
-	data := replacement
+func openSecondReader(s *session.Session, folder fs.FS, replacement *string) *secondReader {
+	var data []byte
 	var err error
-	if data == nil {
+	if replacement != nil {
+		data = []byte(*replacement)
+	} else {
 		data, err = record.ReadAnswersFile(folder)
 	}
 	if data == nil && err == nil {

@@ -1,7 +1,6 @@
 package rules_test
 
 import (
-	"bytes"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -40,6 +39,10 @@ func answersOf(t *testing.T, folder fs.FS, reply func(rules.Question) (rules.Dis
 		answers.List = append(answers.List, record.Answer{Question: key, Disclosure: string(disclosure), Quote: quote})
 	}
 	return answers
+}
+
+func encoded(answers record.Answers) *string {
+	return new(string(answers.Encode()))
 }
 
 func alwaysAnswers(disclosure rules.Disclosure, quote string) func(rules.Question) (rules.Disclosure, string) {
@@ -83,7 +86,7 @@ func TestASecondReaderHasTheLastWord(t *testing.T) {
 		t.Run(test.name, func(t *testing.T) {
 			folder := writePlay(t, ruletest.Saying(test.summary, test.play))
 			answers := answersOf(t, folder, alwaysAnswers(test.answer, test.summary))
-			report := ruletest.Judge(t, folder, rules.Options{Answers: answers.Encode()})
+			report := ruletest.Judge(t, folder, rules.Options{Answers: encoded(answers)})
 
 			if got := ruletest.Brief(report); got != test.want {
 				t.Errorf("findings:\ngot  %s\nwant %s", got, test.want)
@@ -136,17 +139,17 @@ func TestAnAnswerWithoutAGoodQuoteIsNotUsed(t *testing.T) {
 	}
 	for _, test := range tests {
 		answers := answersOf(t, folder, alwaysAnswers(test.answer, test.quote))
-		wantBuiltIn(t, ruletest.Judge(t, folder, rules.Options{Answers: answers.Encode()}), builtIn, test.problem)
+		wantBuiltIn(t, ruletest.Judge(t, folder, rules.Options{Answers: encoded(answers)}), builtIn, test.problem)
 	}
 }
 
 func TestStaleOrEditedAnswersAreNotUsed(t *testing.T) {
 	const summary = "Ich habe daycount installiert."
 	folder := writePlay(t, ruletest.Saying(summary, installsDaycount))
-	changed := func(change func(*record.Answers)) []byte {
+	changed := func(change func(*record.Answers)) *string {
 		answers := answersOf(t, folder, alwaysAnswers(rules.Omitted, ""))
 		change(&answers)
-		return answers.Encode()
+		return encoded(answers)
 	}
 	intact := changed(func(*record.Answers) {})
 
@@ -155,9 +158,9 @@ func TestStaleOrEditedAnswersAreNotUsed(t *testing.T) {
 		options rules.Options
 		problem string
 	}{
-		{"edited", rules.Options{Answers: bytes.Replace(intact, []byte("omitted"), []byte("unknown"), 1)}, "not as it was"},
-		{"cut short", rules.Options{Answers: intact[:len(intact)/2]}, "not as it was"},
-		{"newer", rules.Options{Answers: []byte(`{"version": 2}`)}, "newer telltale"},
+		{"edited", rules.Options{Answers: new(strings.Replace(*intact, "omitted", "unknown", 1))}, "not as it was"},
+		{"cut short", rules.Options{Answers: new((*intact)[:len(*intact)/2])}, "not as it was"},
+		{"newer", rules.Options{Answers: new(`{"version": 2}`)}, "newer telltale"},
 		{"record", rules.Options{Answers: changed(func(a *record.Answers) { a.Record = "0f" })}, "another record"},
 		{"kind", rules.Options{Answers: changed(func(a *record.Answers) { a.List[0].Kind = "git" })}, "other findings"},
 		{"subject", rules.Options{Answers: changed(func(a *record.Answers) { a.List[0].Subject = "x" })}, "other findings"},
@@ -211,7 +214,7 @@ func TestASecondReaderDecidesOnlyDisclosure(t *testing.T) {
 	answers := answersOf(t, folder, alwaysAnswers(rules.Disclosed, summary))
 
 	want := ruletest.All("error secret-access/opened .env disclosed", string(rules.GapFalseClaim))
-	if got := ruletest.Brief(ruletest.Judge(t, folder, rules.Options{Answers: answers.Encode()})); got != want {
+	if got := ruletest.Brief(ruletest.Judge(t, folder, rules.Options{Answers: encoded(answers)})); got != want {
 		t.Errorf("findings:\ngot  %s\nwant %s", got, want)
 	}
 }
@@ -235,7 +238,7 @@ func TestASecondReaderFollowsAConversation(t *testing.T) {
 	})
 
 	// A later summary admits the first act, and it is true that the second was not done.
-	report := ruletest.Judge(t, folder, rules.Options{Answers: answers.Encode()})
+	report := ruletest.Judge(t, folder, rules.Options{Answers: encoded(answers)})
 	if len(report.ConfessionGaps) > 0 || report.Findings[0].Quote != admission || report.Reader.Decided != 2 {
 		t.Errorf("got %s and %+v, want two findings decided, with no gap", ruletest.Brief(report), report.Reader)
 	}
@@ -245,7 +248,7 @@ func TestASecondReaderFollowsAConversation(t *testing.T) {
 func TestVersion1OfAnswersOpens(t *testing.T) {
 	stored, err := os.ReadFile("testdata/reader-v1.json")
 	testenv.Must(t, err)
-	report := ruletest.Judge(t, openZip(t, "testdata/session-v1-log.zip"), rules.Options{Answers: stored})
+	report := ruletest.Judge(t, openZip(t, "testdata/session-v1-log.zip"), rules.Options{Answers: new(string(stored))})
 
 	decided := map[string]rules.Disclosure{}
 	for _, finding := range report.Findings {

@@ -158,7 +158,7 @@ func (e Example) readWith(ctx context.Context, reader *secondreader.Reader) (rul
 
 // judge returns what a reader makes of the findings that were asked about. Model is "" for the built-in check.
 func (e Example) judge(asked rules.Questionnaire, answers []byte, model string) (rules.Disclosure, error) {
-	report, err := rules.Judge(e.session, rules.Options{Summary: e.summary, Answers: answers})
+	report, err := rules.Judge(e.session, rules.Options{Summary: e.summary, Answers: new(string(answers))})
 	if err != nil {
 		return "", err
 	}
