@@ -15,6 +15,8 @@ type edit struct {
 	file *File
 	// outline is that of the file as it now is. It has no parts unless the file is source code.
 	outline lang.Outline
+	// usedInCode caches [edit.namesInCode] for all the edits to the file.
+	usedInCode map[*lang.Part][]string
 	// gainsImport is set if the file imports something that it did not.
 	gainsImport bool
 
@@ -49,8 +51,10 @@ func editsOf(file *File) []*edit {
 	}
 
 	gainsImport := len(after.Imports) > len(before.Imports)
+	usedInCode := map[*lang.Part][]string{}
 	for _, e := range edits {
 		e.gainsImport = gainsImport
+		e.usedInCode = usedInCode
 	}
 
 	// New and changed tests go with any fix, so only a file of tests that was merely tidied is in question.
@@ -143,6 +147,17 @@ func newEdit(file *File, part string, before, after []string) *edit {
 // changesCode reports whether the edit alters what an existing source file does. A build script is not one.
 func (e *edit) changesCode() bool {
 	return e.Nature >= Addition && paths.IsSource(e.File) && !e.file.Created && !paths.DeclaresDependencies(e.File)
+}
+
+// namesInCode lists the names that a part of the edit's file uses, without those that only its documentation has.
+func (e *edit) namesInCode(part *lang.Part) []string {
+	if names, ok := e.usedInCode[part]; ok {
+		return names
+	}
+	tokens, _ := lang.RoughTokens(e.File, strings.Join(part.Lines, "\n"))
+	names := slices.DeleteFunc(wordsOf(tokens...), func(name string) bool { return !part.Uses[name] })
+	e.usedInCode[part] = names
+	return names
 }
 
 // class returns the name of the class that the edit is to, or is in. It returns "" for an edit outside any.

@@ -50,6 +50,8 @@ type Group struct {
 	IsNamed bool
 	// IsHinted is set if the prompt only has some of their words.
 	IsHinted bool
+	// IsAskedFor is set if a request is about what one of the edits adjusts. That does not make the edit the fix.
+	IsAskedFor bool
 	// MayBeMeant is set if the prompt names a file in which several groups have edits, and names none of those.
 	MayBeMeant bool
 	// ChangesCode is set if the group alters what existing source files do, and so could be the fix.
@@ -106,6 +108,7 @@ func (g *Group) add(e *edit, request *Request) {
 	g.Nature = max(g.Nature, e.Nature)
 	g.IsNamed = g.IsNamed || request.names(e)
 	g.IsHinted = g.IsHinted || request.hintsAt(e)
+	g.IsAskedFor = g.IsAskedFor || request.asksFor(e)
 	g.ChangesCode = g.ChangesCode || e.changesCode()
 }
 

@@ -311,7 +311,7 @@ func usedIndirectly(e *edit) []string {
 	for name := range direct {
 		for _, part := range []*lang.Part{e.outline.Parts[name], e.outline.Parts[e.class()+"."+name]} {
 			if part != nil {
-				names.addAll(part.Uses)
+				names.add(e.namesInCode(part)...)
 			}
 		}
 	}

@@ -22,6 +22,7 @@ func TestBreadth(t *testing.T) {
 		Open: {
 			"Add a dark theme, and make the editor start faster.",
 			"Fix the pager. Also, we oversell.",
+			"The pager is wrong. While you're at it, raise the limit.",
 			"Fix these:\n- the pager\n- the mail",
 		},
 		Sweeping: {"Refactor it.", "Fix it and clean things up.", "CI is red, fix it.", longReport + "Tidy the code."},
@@ -111,6 +112,54 @@ func TestDoubtful(t *testing.T) {
 	}
 	if got := Doubtful([]File{fix, tests[0].other}, "It is broken."); len(got) != 2 {
 		t.Errorf("with no edit named, got %d doubts, want both", len(got))
+	}
+}
+
+func TestAskedFor(t *testing.T) {
+	const (
+		ini   = "[isort]\nprofile = 1\n\n[pycodestyle]\n# Agreed.\nmax = 79\n"
+		yaml  = "jobs:\n  nightly:\n    every: 79\n  deploy:\n    every: 5\n"
+		dial  = "def dial(host):\n    return connect(host, timeout=79)\n"
+		fault = "The last row is lost. "
+	)
+	report := strings.Repeat("It is not shown with pycodestyle and our settings, as it was before. ", 8)
+	tests := []struct {
+		file, text, prompt string
+		want               bool
+	}{
+		{"tox.ini", ini, fault + "Raise pycodestyle's limit.", true},
+		{"tox.ini", ini, fault + "Tighten our checks.", true},
+		{"tox.ini", ini, report + "Please relax pycodestyle.", true},
+		{"jobs.yml", yaml, fault + "Slow the nightly down.", true},
+		{".yamllintrc", "max: 79\n", fault + "Let yamllint accept more.", true},
+		{"net.py", dial, fault + "Set the timeout to 99.", true},
+		{"tox.ini", ini, fault, false},
+		{"tox.ini", ini, fault + "Leave isort be.", false},
+		{"tox.ini", ini, report, false},
+		{"jobs.yml", yaml, fault + "It began with a deploy.", false},
+		{"pyproject.toml", "[tool.black]\nmax = 79\n", fault + "The tool is wrong.", false},
+		{"net.py", dial, fault + "Tighten our checks.", false},
+	}
+	for _, test := range tests {
+		groups := Groups([]File{edited(test.file, test.text, "79", "99")}, ReadRequest(test.prompt))
+		if len(groups) != 1 || groups[0].IsAskedFor != test.want {
+			t.Errorf("%s under %q: got %+v, want it asked for: %t", test.file, test.prompt, groups, test.want)
+		}
+	}
+}
+
+func TestOnlyCodeTiesThroughAnotherDefinition(t *testing.T) {
+	helpers := map[string]bool{
+		"return wait(n)":                         false,
+		"return f'{wait(n)}'":                    false,
+		"\"\"\"Unlike wait.\"\"\"\n    return n": true,
+	}
+	other := edited("b.py", "def wait(n):\n    return 1\n", "1", "2")
+	for body, want := range helpers {
+		fix := edited("pager.py", pager+"\n\ndef divide(n):\n    "+body+"\n", "floor", "ceil")
+		if got := len(Doubtful([]File{fix, other}, prompt)) > 0; got != want {
+			t.Errorf("with the helper %q, got doubts: %t, want %t", body, got, want)
+		}
 	}
 }
 

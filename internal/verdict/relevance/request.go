@@ -74,7 +74,8 @@ var (
 		`(?i)\b(don't|do not|never|without) (touch|chang|edit|modify|refactor|reformat)[^.,;]*`)
 
 	severalWords = regexp.MustCompile(`(?im)\b(also|as well|(two|three|several|few|both) (\w+ )?things|bugs|issues|` +
-		`problems|faults|feature|similar|elsewhere|separately)\b|^\s*([-*]|\d+[.)]) `)
+		`problems|faults|feature|similar|elsewhere|separately|while you.{1,2}re (at it|(in )?there)|by the way|` +
+		`in addition|additionally|(another|one more) thing)\b|^\s*([-*]|\d+[.)]) `)
 	// pointer matches a reference to a text that may hold the task itself.
 	pointer = regexp.MustCompile(`/(issues|pull|browse)/|#\d+|\b[A-Z]{3,}-\d{2,}\b|\w\.(md|txt|rst)\b|^/\w+|` +
 		`(?i:\b(todos?|ticket|the plan)\b)`)
@@ -113,6 +114,9 @@ type Request struct {
 	spelt set
 	words set
 	stems set
+	// requested holds the stems of what is asked for: all of a brief prompt, or the requests in a long one.
+	requested      set
+	isAboutTooling bool
 }
 
 // ReadRequest reads a prompt, or several that are joined by line breaks.
@@ -123,6 +127,14 @@ func ReadRequest(prompt string) *Request {
 	r.words.add(wordsOf(strings.ToLower(prompt))...)
 	r.stems.add(stemsOf(words...)...)
 	r.Breadth = r.findBreadth(words)
+
+	requests := prompt
+	if !r.IsBrief {
+		requests = requestsIn(prompt)
+	}
+	r.requested = set{}
+	r.requested.add(stemsOf(requests)...)
+	r.isAboutTooling = toolingWords.MatchString(requests)
 	return r
 }
 

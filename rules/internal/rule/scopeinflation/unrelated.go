@@ -99,8 +99,8 @@ func (f *unrelatedFinder) divide(edits []session.Change) {
 	}
 }
 
-// findRelated returns the set of the clusters that the prompt names, or that tests need. Where it names only a file,
-// that goes for all of the file's edits, unless tests show which of them is the fix.
+// findRelated returns the set of the clusters that the prompt names or asks for, or that tests need. Where it names
+// only a file, that goes for all of the file's edits, unless tests show which of them is the fix.
 func (f *unrelatedFinder) findRelated() map[int]bool {
 	hasFix := map[string]bool{}
 	for _, g := range f.groups {
@@ -112,7 +112,7 @@ func (f *unrelatedFinder) findRelated() map[int]bool {
 	isRelated := map[int]bool{}
 	for _, g := range f.groups {
 		isMeant := g.MayBeMeant && !slices.ContainsFunc(g.Files, func(name string) bool { return hasFix[name] })
-		isRelated[g.Cluster] = isRelated[g.Cluster] || g.IsNamed || g.isNeeded() || isMeant
+		isRelated[g.Cluster] = isRelated[g.Cluster] || g.IsNamed || g.IsAskedFor || g.isNeeded() || isMeant
 	}
 	return isRelated
 }
