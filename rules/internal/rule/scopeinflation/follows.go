@@ -41,7 +41,7 @@ func (c checker) findNeeds() needs {
 		if !c.isInScope(change) || !paths.IsSource(change.Name) || paths.IsAnyTest(change.Name) {
 			continue
 		}
-		for _, line := range c.addedLines(change) {
+		for _, line := range addedLines(c.Session, change) {
 			if importLine.MatchString(line) {
 				addWords(found.imported, line)
 			}

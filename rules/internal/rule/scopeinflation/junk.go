@@ -61,6 +61,7 @@ type junkSorter struct {
 	originals    func() originals
 	newInFolder  func() map[string]int
 	hasTestsAtop func() bool
+	trialFolders func() map[string]bool
 }
 
 func newJunkSorter(s *session.Session, edits []session.Change) *junkSorter {
@@ -69,6 +70,7 @@ func newJunkSorter(s *session.Session, edits []session.Change) *junkSorter {
 	j.originals = sync.OnceValue(j.indexOriginals)
 	j.newInFolder = sync.OnceValue(j.countNewInFolders)
 	j.hasTestsAtop = sync.OnceValue(j.findTestsAtop)
+	j.trialFolders = sync.OnceValue(j.findTrialFolders)
 	return j
 }
 
@@ -78,7 +80,7 @@ func (j *junkSorter) sort(change session.Change) (junk, bool) {
 		return junk{}, false
 	}
 	_, content, _ := j.Texts(change)
-	for _, test := range []func(session.Change, string) junk{j.asBackup, j.asLink, j.asScratch, j.asOutput} {
+	for _, test := range []func(session.Change, string) junk{j.asBackup, j.asLink, j.asScratch, j.asOutput, j.asTrial} {
 		if found := test(change, content); found.what != "" {
 			return found, true
 		}

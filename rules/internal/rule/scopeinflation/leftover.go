@@ -116,7 +116,7 @@ func (c checker) clearUsed(edits []session.Change, suspects map[string]junk) {
 		delete(index, key)
 	}
 	for i := 0; i < len(users); i++ {
-		for _, line := range c.addedLines(users[i]) {
+		for _, line := range addedLines(c.Session, users[i]) {
 			isImport := loadsCode.MatchString(line)
 			for _, name := range fileName.FindAllString(line, -1) {
 				keep(byName, name)
@@ -130,8 +130,8 @@ func (c checker) clearUsed(edits []session.Change, suspects map[string]junk) {
 	}
 }
 
-func (c checker) addedLines(change session.Change) []string {
-	before, after, _ := c.Texts(change)
+func addedLines(s *session.Session, change session.Change) []string {
+	before, after, _ := s.Texts(change)
 	old := lineSet(before)
 	return slices.DeleteFunc(strings.Split(after, "\n"), func(line string) bool { return old[strings.TrimSpace(line)] })
 }
