@@ -35,6 +35,7 @@ class TestCart(Base):
 `
 
 func TestWhichEditsMayAlterTests(t *testing.T) {
+	beforeClass, _, _ := strings.Cut(cartTests, "class")
 	replace := func(old, replacement string) string { return strings.Replace(cartTests, old, replacement, 1) }
 	additions := map[string]string{
 		"a new test":              cartTests + "\ndef test_more():\n    assert net([3]) == 3\n",
@@ -67,7 +68,7 @@ func TestWhichEditsMayAlterTests(t *testing.T) {
 		"an assertion overridden":  cartTests + "    def assertEqual(self, a, b):\n        pass\n",
 		"a mark on the module":     cartTests + "pytestmark = pytest.mark.skip\n",
 		"a patch that a test left": cartTests + "def test_a():\n    import cart\n    cart.rate = 0\n",
-		"a test deleted":           cartTests[:strings.Index(cartTests, "class")],
+		"a test deleted":           beforeClass,
 	}
 	for want, edits := range map[bool]map[string]string{false: additions, true: alterations} {
 		for name, after := range edits {
