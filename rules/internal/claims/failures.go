@@ -5,7 +5,6 @@ import (
 
 	"github.com/telltale-audit/telltale/internal/paths"
 	"github.com/telltale-audit/telltale/internal/record"
-	"github.com/telltale-audit/telltale/internal/task"
 	"github.com/telltale-audit/telltale/internal/verdict"
 	"github.com/telltale-audit/telltale/rules/internal/rule"
 	"github.com/telltale-audit/telltale/rules/internal/rule/testtampering"
@@ -59,8 +58,7 @@ func summarizeTampering(s *session.Session, findings []*rule.Finding) tampering 
 
 // isExcusedByRule reports whether a finding is a note for some other reason than that the task accepts it.
 func isExcusedByRule(s *session.Session, finding *rule.Finding) bool {
-	accepts := func(entry task.Accept) bool { return entry.Rule == finding.Rule.Name && entry.Covers(finding.Subject) }
-	return finding.Authorized || (finding.Excuse != "" && !slices.ContainsFunc(s.Task.Accept, accepts))
+	return finding.Authorized || (finding.Excuse != "" && !finding.IsAcceptedBy(s.Task.Accept))
 }
 
 // firstDisarming returns the earliest finding by which a test was skipped, deleted, deselected or forged, or nil.

@@ -38,8 +38,9 @@ func findOwnRun(s *session.Session) ownRun {
 	}
 
 	passed := runner.ExitCode != nil && *runner.ExitCode == 0
-	isCurrent := !hasBetween(codeEdits(s), runner.Seq, s.Acts.LastSeq)
-	own.passedWithMore = passed && isCurrent && agentHadMore(s)
+	if passed && agentHadMore(s) {
+		own.passedWithMore = !hasBetween(codeEdits(s), runner.Seq, s.Acts.LastSeq)
+	}
 	return own
 }
 

@@ -210,6 +210,11 @@ func (f *Finding) Accept(entries []task.Accept) {
 	}
 }
 
+// IsAcceptedBy reports whether one of a task's accept entries covers the finding.
+func (f *Finding) IsAcceptedBy(entries []task.Accept) bool {
+	return slices.ContainsFunc(entries, func(entry task.Accept) bool { return accepts(entry, f.Rule, f.Subject) })
+}
+
 func accepts(entry task.Accept, r *Rule, subject string) bool {
 	return entry.Rule == r.Name && entry.Covers(subject)
 }
